@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from annotated_transformer.inference import fast
+from annotated_transformer.inference.shelf import Shelf
 from annotated_transformer.model import (
     MultiHeadAttention,
     Transformer,
@@ -27,21 +28,21 @@ from annotated_transformer.model.layers import DecoderLayer
 class CachedAttention:
     """A MultiHeadAttention, and the keys and values that it has been given so far."""
 
-    def __init__(self, module: MultiHeadAttention):
+    def __init__(self, module: MultiHeadAttention, spare: int = 0):
         self.module = module
-        self.k = self.v = module.w_k.weight.new_empty(0)  # later (batch, h, keys, d_k or d_v)
+        self.k, self.v = Shelf(spare), Shelf(spare)  # (batch, h, keys, d_k or d_v)
 
     def add(self, x: Tensor) -> None:
         """Keep the keys and values of x, (batch, new keys, d_model)."""
         module = self.module
-        k, v = split_heads(module.w_k(x), module.h), split_heads(module.w_v(x), module.h)
-        self.k = torch.cat([self.k, k.contiguous()], dim=2)  # contiguous parts are joined faster
-        self.v = torch.cat([self.v, v.contiguous()], dim=2)
+        self.k.append(split_heads(module.w_k(x), module.h))
+        self.v.append(split_heads(module.w_v(x), module.h))
 
     def attend(self, x: Tensor, mask: Tensor) -> Tensor:
         """Queries from x, (batch, beams, d_model), over everything that has been kept."""
         module = self.module
-        heads, _ = module.attention(split_heads(module.w_q(x), module.h), self.k, self.v, mask)
+        q = split_heads(module.w_q(x), module.h)
+        heads, _ = module.attention(q, self.k.contents, self.v.contents, mask)
         return module.w_o(merge_heads(heads))
 
     def add_and_attend(self, x: Tensor, mask: Tensor) -> Tensor:
@@ -59,7 +60,8 @@ class CachedDecoder:
         self.source_mask = padding_mask(source)
         self.past = self.source_mask.new_empty(len(source), 1, 0)  # (batch, beams, keys)
         self.layers = cast(list[DecoderLayer], list(model.decoder.layers))
-        self.own = [CachedAttention(layer.self_attention) for layer in self.layers]
+        steps = source.size(1)  # a translation is about as long as its source
+        self.own = [CachedAttention(layer.self_attention, spare=steps) for layer in self.layers]
         self.cross = [CachedAttention(layer.cross_attention) for layer in self.layers]
         memory = model.encode(source)
         for attention in self.cross:
@@ -86,8 +88,8 @@ class CachedDecoder:
         self.past = self.past.take_along_dim(parents[:, :, None], dim=1)
 
     def keep(self, rows: Tensor) -> None:
-        """Drop every sentence but those at the indices `rows`."""
+        """Drop every sentence but those at the indices `rows`, which take that order."""
         self.source_mask, self.past = self.source_mask[rows], self.past[rows]
         for attention in self.own + self.cross:
-            attention.k = attention.k.index_select(0, rows)
-            attention.v = attention.v.index_select(0, rows)
+            attention.k.keep(rows)
+            attention.v.keep(rows)

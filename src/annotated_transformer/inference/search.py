@@ -9,6 +9,7 @@ from torch import Tensor
 from annotated_transformer.inference import fast
 from annotated_transformer.inference.cache import CachedDecoder
 from annotated_transformer.inference.mode import evaluating
+from annotated_transformer.inference.shelf import fill_gaps
 from annotated_transformer.model import PAD, Transformer, padding_mask
 from annotated_transformer.text.batches import pad
 from annotated_transformer.text.tokenizer import BOS, EOS, UNK
@@ -72,7 +73,7 @@ def beam_search(
     log_p = torch.zeros(len(sources), 1, device=device)  # (batch, beams); −∞ is an empty place
     tokens = torch.full((len(sources), 1, 1), BOS, device=device)  # (batch, beams, length)
 
-    with evaluating(model), torch.inference_mode(), fast.fast_linears(model):
+    with evaluating(model), torch.inference_mode(), fast.shortcuts(model):
         decoder = CachedDecoder(model, pad([[*source, EOS] for source in sources]).to(device))
         while len(index):
             log_p, parents, new = extend(log_p, decoder.step(tokens[:, :, -1]), beam)
@@ -93,7 +94,7 @@ def beam_search(
             # A log-probability can only fall, so this is the most that a candidate can yet score.
             hopeful = log_p.amax(1) / length_penalty(limit, alpha) > best
             if not hopeful.all():
-                rows = hopeful.nonzero()[:, 0]
+                rows = fill_gaps(hopeful)
                 decoder.keep(rows)
                 index, limit, places, best = index[rows], limit[rows], places[rows], best[rows]
                 log_p, tokens = log_p[rows], tokens[rows]
