@@ -34,15 +34,20 @@ class ProjectedLoss(torch.autograd.Function):
         passes = len(y)
         low = weight.to(y.dtype)
         grad_y, grad_weight = torch.empty_like(y), torch.zeros_like(weight)
+        room = y.new_empty(passes * min(ROWS, len(target)), len(weight))  # every slice reuses it
         loss = weight.new_zeros(())
         for start in range(0, len(target), ROWS):
             rows = slice(start, start + ROWS)
             part = y[:, rows].flatten(0, 1)
-            logits = (part @ low.T).unflatten(0, (passes, -1))
+            logits = torch.mm(part, low.T, out=room[: len(part)]).unflatten(0, (passes, -1))
             part_loss, grad = loss_and_gradient(logits, target[rows], smoothing, consistency)
             loss += part_loss
-            grad_y[:, rows] = (grad.flatten(0, 1) @ low).unflatten(0, (passes, -1))
-            grad_weight += (part.T @ grad.flatten(0, 1)).T
+            grad = grad.flatten(0, 1)
+            grad_y[:, rows] = (grad @ low).unflatten(0, (passes, -1))
+            if grad.dtype == weight.dtype:
+                grad_weight.addmm_(grad.T, part)
+            else:  # a 16-bit product, but a sum in float32
+                grad_weight += (part.T @ grad).T
         # What is left is −ε · mean(logits). It is linear, so it needs only the mean row of weight.
         mean_row, total = weight.mean(dim=0), y.sum(dim=(0, 1), dtype=weight.dtype)
         loss -= smoothing * (total @ mean_row)
@@ -61,16 +66,21 @@ class ProjectedLoss(torch.autograd.Function):
 def loss_and_gradient(
     logits: Tensor, target: Tensor, smoothing: float, consistency: float
 ) -> tuple[Tensor, Tensor]:
-    """Σ [logsumexp(logits) − (1 − ε) · the right logit] and its gradient, for (passes, rows, V)."""
+    """Σ [logsumexp(logits) − (1 − ε) · the right logit] and its gradient, for (passes, rows, V).
+
+    It overwrites `logits`: a second tensor of that size would push them out of the cache.
+    """
     exact = torch.promote_types(logits.dtype, torch.float32)
     right = (slice(None), torch.arange(len(target)), target)
-    p = logits.softmax(dim=-1)
+    right_logits = logits[right].to(exact)
+    gap = logits[0] - logits[1] if consistency else None
+    p = torch.softmax(logits, dim=-1, out=logits)
     log_p = p[right].to(exact).clamp(min=torch.finfo(exact).tiny).log()
-    loss = (smoothing * logits[right].to(exact) - log_p).sum()  # logsumexp = a logit − its log p
+    loss = (smoothing * right_logits - log_p).sum()  # logsumexp = a logit − its log p
     grad = p
-    if consistency:
+    if gap is not None:
         # KL(a‖b) + KL(b‖a) = Σ (p_a − p_b)(logits_a − logits_b): the normalisers cancel.
-        grad = p * (logits[0] - logits[1])
+        grad = p * gap
         mean_gap = grad.sum(dim=-1, keepdim=True)
         loss += consistency * (mean_gap[0].to(exact) - mean_gap[1].to(exact)).sum()
         grad.addcmul_(p, mean_gap, value=-1).add_(p[0] - p[1])
