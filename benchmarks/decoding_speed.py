@@ -64,7 +64,7 @@ def open_engine(ours: Translator, workers: int, threads: int) -> ctranslate2.Tra
 
 
 def measure(
-    split: str = "test2016", threads: int = 2, repeats: int = 5, folder: Path | None = None
+    split: str = "test2016", threads: int = 2, repeats: int = 9, folder: Path | None = None
 ) -> dict[str, Any]:
     """Sentences a second, as medians. Only the source side is read, and nothing is scored."""
     torch.set_num_threads(threads)
@@ -79,7 +79,7 @@ def measure(
     }
     for workers, each in {(1, threads), (threads, 1)}:
         engine = open_engine(ours, workers, each)
-        for batch_size in (64, 256):
+        for batch_size in (32, 64, 128):
             name = f"{workers} x {each} threads, batches of {batch_size}"
             runs[name] = partial(their_translations, engine, ours, beam=BEAM, batch_size=batch_size)
 
@@ -115,6 +115,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["val", "test2016"], default="test2016")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument("--model", type=Path, dest="folder")
     print(json.dumps(measure(**vars(parser.parse_args())), indent=2))

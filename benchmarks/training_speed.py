@@ -7,11 +7,14 @@ own, because our trainer changes how its process keeps memory, and that would he
 import copy
 import json
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -25,38 +28,71 @@ from annotated_transformer.training.prepare import Prepared, prepare
 from annotated_transformer.training.presets import TINY
 from annotated_transformer.training.run_folder import read_metrics
 from annotated_transformer.training.trainer import Trainer
-from benchmarks.baseline import baseline, tokens_per_second
-from benchmarks.isolation import alone
+from benchmarks.baseline import Update, baseline, tokens_per_second
+from benchmarks.isolation import alone, in_turns
 from benchmarks.ladder import rung, rungs
 
 SKIP, STEPS = 25, 50  # multiples of the 25 steps between two rows of the trainer's log
-COMMAND_STEPS = 250  # more than an epoch, so that its memory has met every shape of batch
+EPOCH_STEPS = 250  # more than an epoch, so that the command's memory has met every shape of batch
+REPEATS = 3  # of the command and of its baseline
+TURN = 5  # steps
 
 
-def time_arm(data: Prepared, arm: str, dtype: torch.dtype, copies: int = 1) -> float:
+def make_update(data: Prepared, arm: str, dtype: torch.dtype) -> Update:
     torch.manual_seed(0)
     model = Transformer(data.recipe.model)
     if arm == "baseline":
-        update = baseline(model, data.recipe, dtype)
-    elif arm == "trainer":
-        update = Trainer(model, data.recipe, dtype=dtype).update
-    else:
-        update = rung(arm, model, data.recipe, dtype)
-    data = replace(data, train=[pair for _ in range(copies) for pair in copy.deepcopy(data.train)])
+        return baseline(model, data.recipe, dtype)
+    if arm == "trainer":
+        return Trainer(model, data.recipe, dtype=dtype).update
+    return rung(arm, model, data.recipe, dtype)
+
+
+def time_baseline(data: Prepared, dtype: torch.dtype) -> float:
+    update = make_update(data, "baseline", dtype)
     return tokens_per_second(update, data.updates(seed=0), SKIP, STEPS)
 
 
-def time_command() -> tuple[float, float]:
-    """Tokens a second from the command's own log, and the most gigabytes that it held."""
+def time_command(steps: int) -> float:
+    """Tokens a second, from the command's own log."""
     with tempfile.TemporaryDirectory() as out:
-        options = ["--preset", "tiny", "--device", "cpu", "--steps", str(COMMAND_STEPS)]
+        options = ["--preset", "tiny", "--device", "cpu", "--steps", str(steps)]
         command = [sys.executable, "-m", "annotated_transformer", "train", *options, "--out", out]
         subprocess.run(command, check=True, capture_output=True)
         rows = {row["step"]: row for row in read_metrics(out)}
     start, end = rows[SKIP], rows[SKIP + STEPS]
-    rate = (end["target_tokens"] - start["target_tokens"]) / (end["seconds"] - start["seconds"])
+    return (end["target_tokens"] - start["target_tokens"]) / (end["seconds"] - start["seconds"])
+
+
+def peak_gigabytes() -> float:
+    """The most memory that any finished child of this process held."""
     unit = 1 if sys.platform == "darwin" else 1024
-    return rate, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e9
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e9
+
+
+def turns(
+    data: Prepared, arm: str, dtype: torch.dtype, copies: int = 1
+) -> Iterator[tuple[int, float]]:
+    """The real target tokens and the seconds of each `TURN` steps, on `copies` of the corpus."""
+    update = make_update(data, arm, dtype)
+    data = replace(data, train=[pair for _ in range(copies) for pair in copy.deepcopy(data.train)])
+    updates = data.updates(seed=0)
+    while True:
+        began, tokens = time.perf_counter(), 0
+        for batches in islice(updates, TURN):
+            update(batches)
+            tokens += batches[0].target_tokens
+        yield tokens, time.perf_counter() - began
+
+
+def race(data: Prepared, arms: dict[str, tuple[Any, ...]]) -> dict[str, float]:
+    """Each arm's tokens a second over the timed steps. An arm is the arguments of `turns`."""
+    started: dict[str, Any] = {name: partial(turns, data, *arm) for name, arm in arms.items()}
+    rates = {}
+    for name, results in in_turns(started, (SKIP + STEPS) // TURN).items():
+        tokens, seconds = zip(*results[SKIP // TURN :], strict=True)
+        rates[name] = sum(tokens) / sum(seconds)
+    return rates
 
 
 def product_rate(dtype: torch.dtype, n: int = 2048) -> float:
@@ -80,27 +116,47 @@ def operations_per_token(data: Prepared) -> float:
 
 
 def measure() -> dict[str, Any]:
-    ours, gigabytes = time_command()  # first, so that no other child's memory is counted
     data, dtype = prepare(load_multi30k(), TINY), pick_precision(torch.device("cpu"))
-    names = {d: str(d).removeprefix("torch.") for d in (torch.float32, dtype)}
-    baselines = {name: alone(time_arm, data, "baseline", d) for d, name in names.items()}
-    once, ten_times = (alone(time_arm, data, "trainer", dtype, copies) for copies in (1, 10))
-    float32 = once if dtype == torch.float32 else alone(time_arm, data, "trainer", torch.float32)
+    formats = {str(d).removeprefix("torch."): d for d in (torch.float32, dtype)}
+
+    # The command cannot stop for a turn, so whole runs of it and of the baseline alternate.
+    timings: dict[str, list[float]] = {name: [] for name in ("ours", *formats)}
+    for repeat in range(REPEATS):
+        timings["ours"].append(time_command(SKIP + STEPS if repeat else EPOCH_STEPS))
+        if repeat == 0:
+            gigabytes = peak_gigabytes()  # before any other child's memory is counted
+        for name, each in formats.items():
+            timings[name].append(alone(time_baseline, data, each))
+    baselines = {name: statistics.median(rates) for name, rates in timings.items()}
+    ours = baselines.pop("ours")
+
+    ladder = race(
+        data,
+        {name: ("baseline", each) for name, each in formats.items()}
+        | {name: (name, dtype) for name in rungs(dtype)},
+    )
+    trainers = race(
+        data,
+        {name: ("trainer", each) for name, each in formats.items()}
+        | {"ten times": ("trainer", dtype, 10), "baseline": ("baseline", torch.float32)},
+    )
+    precision = str(dtype).removeprefix("torch.")
     peak, operations = alone(product_rate, dtype), operations_per_token(data)
     return {
-        "precision": names[dtype],
+        "precision": precision,
         "timed_steps": [SKIP + 1, SKIP + STEPS],
+        "timings": timings,
         "ours": ours,
         "baseline": baselines,
         "ratio": ours / max(baselines.values()),
-        "ours_float32": float32,
-        "ratio_float32": float32 / baselines["float32"],
+        "ratio_float32": trainers["float32"] / trainers["baseline"],
         "peak_gigabytes": gigabytes,
-        "step_time_with_ten_times_the_corpus": once / ten_times,
+        "step_time_with_ten_times_the_corpus": trainers[precision] / trainers["ten times"],
         "operations_per_token": operations,
         "product_rate": peak,
         "share_of_product_rate": ours * operations / peak,
-        "ladder": {name: alone(time_arm, data, name, dtype) for name in rungs(dtype)},
+        "ladder_baseline": {name: ladder[name] for name in formats},
+        "ladder": {name: ladder[name] for name in rungs(dtype)},
     }
 
 
