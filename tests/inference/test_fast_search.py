@@ -7,10 +7,9 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotated_transformer import Translator, scaled_dot_product_attention
+from annotated_transformer import Translator
 from annotated_transformer.inference import fast
-from annotated_transformer.inference.recording import record_attention
-from annotated_transformer.model import ModelConfig, Transformer, causal_mask
+from annotated_transformer.model import ModelConfig, Transformer
 
 
 @pytest.fixture(autouse=True)
@@ -50,32 +49,16 @@ def test_linear_equals_the_matrix_product(shape):
     x, weight, bias = torch.randn(*shape, 24), torch.randn(301, 24), torch.randn(301)
     torch.testing.assert_close(fast.linear(x, weight), x @ weight.T)
     torch.testing.assert_close(fast.linear(x, weight, bias), x @ weight.T + bias)
+    y = torch.randn(*shape, 301)
+    torch.testing.assert_close(fast.add_linear(y.clone(), x, weight, bias), y + x @ weight.T + bias)
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.bfloat16])
-@pytest.mark.parametrize("mask", [None, causal_mask(5), torch.arange(5)[None, None, None] < 3])
-def test_attention_equals_equation_1(mask, dtype):
-    torch.manual_seed(0)
-    q, k, v = torch.randn(3, 2, 3, 5, 4, dtype=dtype)
-    expected = scaled_dot_product_attention(q, k, v, mask)
-    torch.testing.assert_close(fast.attention(q, k, v, mask), expected)
-
-
-def test_hooks_see_the_weights_of_a_search():
-    translator = Translator.load(device="cpu")
-    with record_attention(translator.model) as weights:
-        translator.translate(["A dog runs."])
-    searched = weights["encoder.layers.3.self_attention"][0]
-    torch.testing.assert_close(searched, translator.trace("A dog runs.").encoder[3])
-    assert len(weights) == 12
-
-
-def test_shortcuts_give_the_same_logits_and_leave_no_trace():
+def test_fast_linears_give_the_same_logits_and_leave_no_trace():
     torch.manual_seed(0)
     model = Transformer(ModelConfig(vocab_size=20, N=1, d_model=8, d_ff=12, h=2)).eval()
     tokens = torch.randint(20, (30, 5))
     expected = model(tokens, tokens)
-    with pytest.raises(KeyError), fast.shortcuts(model):
+    with pytest.raises(KeyError), fast.fast_linears(model):
         torch.testing.assert_close(model(tokens, tokens), expected)
         raise KeyError
     assert not any("forward" in vars(module) for module in model.modules())

@@ -76,12 +76,17 @@ class CachedDecoder:
 
         y = model.positions(model.embedding(tokens.reshape(-1, 1)), start=self.position)
         y = y.view(batch, beams, -1)  # the beams stand where a sentence's n queries would
+        y = self.through_layers(y)
+        self.position += 1
+        return fast.linear(model.decoder.norm(y), model.embedding.weight)
+
+    def through_layers(self, y: Tensor) -> Tensor:
+        """`DecoderLayer.forward`, N times, with each attention's keys and values from its cache."""
         for layer, own, cross in zip(self.layers, self.own, self.cross, strict=True):
             y = layer.residuals[0](y, partial(own.add_and_attend, mask=self.past[:, None]))
             y = layer.residuals[1](y, partial(cross.attend, mask=self.source_mask))
             y = layer.residuals[2](y, layer.feed_forward)
-        self.position += 1
-        return fast.linear(model.decoder.norm(y), model.embedding.weight)
+        return y
 
     def follow(self, parents: Tensor) -> None:
         """Beam j of sentence i now continues what was beam `parents[i, j]`."""

@@ -3,17 +3,14 @@
 Each gives what the plain form in its docstring gives, and a test holds it to that.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
-
-from annotated_transformer.model.attention import Attention
 
 BLOCK = 64
 FEW_ROWS = 96  # below this, setting a convolution up costs more than it saves
@@ -24,6 +21,10 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
+def convolution_pays(x: Tensor) -> bool:
+    return HAS_AVX512 and x.is_cpu and x.size(0) * x.size(1) >= FEW_ROWS
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x @ weight.T + bias`, for x of shape (batch, n, width).
 
@@ -31,7 +32,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     twice as fast on AMD's processors with AVX-512. A 1×1 convolution is the same product (§3.3).
     """
     batch, n, width = x.shape
-    if batch * n < FEW_ROWS or not (x.is_cpu and HAS_AVX512):
+    if not convolution_pays(x):
         return nn.functional.linear(x, weight, bias)
     image = x.reshape(1, 1, -1, width).permute(0, 3, 1, 2)  # one pixel for each token
     # Dilation means nothing to a 1×1 kernel, but without it PyTorch may go back to MKL.
@@ -39,45 +40,25 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return product.permute(0, 2, 3, 1).reshape(batch, n, -1)
 
 
-def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
-    """`scaled_dot_product_attention(q, k, v, mask)`, where every query may see at least one key.
-
-    The mask is added to the scores, so that scaling and masking take one pass over them.
-    """
-    bias = q.new_zeros(()) if mask is None else torch.where(mask, 0.0, -math.inf).to(q.dtype)
-    weights = torch.add(bias, q @ k.mT, alpha=q.size(-1) ** -0.5).softmax(dim=-1)
-    return weights @ v, weights
+def add_linear(y: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """`y + x @ weight.T + bias`, written over y, which must be contiguous."""
+    if convolution_pays(x):
+        return y.add_(linear(x, weight, bias))
+    y.view(-1, y.size(-1)).add_(bias).addmm_(x.flatten(0, 1), weight.T)
+    return y
 
 
 @contextmanager
-def replaced(forwards: dict[nn.Module, Callable[..., Any]]) -> Iterator[None]:
-    """Inside the block, each module runs the given function as its `forward`. Hooks still run."""
-    ours = {module: f for module, f in forwards.items() if "forward" not in vars(module)}
-    for module, forward in ours.items():
-        vars(module)["forward"] = forward
+def fast_linears(model: nn.Module) -> Iterator[None]:
+    """Inside the block, the model's `nn.Linear`s use `linear`. Their hooks still run."""
+    layers = [m for m in model.modules() if type(m) is nn.Linear and "forward" not in vars(m)]
+    for layer in layers:
+        vars(layer)["forward"] = partial(linear, weight=layer.weight, bias=layer.bias)
     try:
         yield
     finally:
-        for module in ours:
-            vars(module).pop("forward", None)
-
-
-def fast_linears(model: nn.Module) -> AbstractContextManager[None]:
-    """Inside the block, the model's `nn.Linear`s use `linear`."""
-    layers = [m for m in model.modules() if type(m) is nn.Linear]
-    return replaced({m: partial(linear, weight=m.weight, bias=m.bias) for m in layers})
-
-
-def fast_attention(model: nn.Module) -> AbstractContextManager[None]:
-    """Inside the block, Eq. 1 is `attention`. A module that was swapped in is left alone."""
-    return replaced({m: attention for m in model.modules() if type(m) is Attention})
-
-
-@contextmanager
-def shortcuts(model: nn.Module) -> Iterator[None]:
-    """Inside the block, the model uses both `linear` and `attention`."""
-    with fast_linears(model), fast_attention(model):
-        yield
+        for layer in layers:
+            vars(layer).pop("forward", None)
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:

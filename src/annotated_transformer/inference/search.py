@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from annotated_transformer.inference import fast
-from annotated_transformer.inference.cache import CachedDecoder
+from annotated_transformer.inference.lean import start_decoder
 from annotated_transformer.inference.mode import evaluating
 from annotated_transformer.inference.shelf import fill_gaps
 from annotated_transformer.model import PAD, Transformer, padding_mask
@@ -73,8 +73,8 @@ def beam_search(
     log_p = torch.zeros(len(sources), 1, device=device)  # (batch, beams); −∞ is an empty place
     tokens = torch.full((len(sources), 1, 1), BOS, device=device)  # (batch, beams, length)
 
-    with evaluating(model), torch.inference_mode(), fast.shortcuts(model):
-        decoder = CachedDecoder(model, pad([[*source, EOS] for source in sources]).to(device))
+    with evaluating(model), torch.inference_mode(), fast.fast_linears(model):
+        decoder = start_decoder(model, pad([[*source, EOS] for source in sources]).to(device))
         while len(index):
             log_p, parents, new = extend(log_p, decoder.step(tokens[:, :, -1]), beam)
             log_p[torch.arange(log_p.size(1), device=device) >= places[:, None]] = -math.inf

@@ -105,7 +105,7 @@ class Translator:
         work = partial(beam_search, self.model, beam=beam, alpha=alpha)
         each = fast.side_by_side if self.model.embedding.weight.is_cpu else map
         # Set the model up once here, or each worker would undo it under the others.
-        with evaluating(self.model), fast.shortcuts(self.model):
+        with evaluating(self.model), fast.fast_linears(self.model):
             for group, found in zip(groups, each(work, batches), strict=True):
                 for i, target in zip(group, found, strict=True):
                     targets[i] = target
