@@ -1,5 +1,8 @@
 """The search's fast paths equal their plain forms. Neither is ever differentiated."""
 
+import platform
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -71,3 +74,26 @@ def test_top_k_equals_torchs(width, k):
     rising = torch.arange(width)  # its largest numbers all lie at the very end
     x = torch.stack([torch.randperm(width), rising, -rising]).float()
     torch.testing.assert_close(fast.top_k(x, k), tuple(x.topk(k)))
+
+
+COUNT_PAGE_FAULTS = """
+import resource, torch
+from annotated_transformer.inference.fast import side_by_side
+
+torch.set_num_threads(2)
+def work(job):
+    counts = []
+    for _ in range(30):
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        [torch.ones(2_000_000) for _ in range(6)]
+        counts.append(resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before)
+    return sorted(counts)[15]
+print(max(side_by_side(work, [0, 1])))
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the setting is glibc's")
+def test_workers_use_freed_memory_again():
+    """In a fresh process, since the setting cannot be undone. New memory comes by page faults."""
+    faults = subprocess.check_output([sys.executable, "-c", COUNT_PAGE_FAULTS])
+    assert int(faults) < 10

@@ -12,6 +12,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
+from annotated_transformer.inference.memory import keep_freed_memory
+
 BLOCK = 64
 FEW_ROWS = 96  # below this, setting a convolution up costs more than it saves
 HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -70,6 +72,7 @@ def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Res
     workers = min(threads, len(jobs), MAX_WORKERS)
     if workers <= 1:
         return [work(job) for job in jobs]
+    keep_freed_memory(largest=2**25)  # only long lines make larger blocks, and those would pile up
     share = partial(torch.set_num_threads, threads // workers)
     try:
         with ThreadPoolExecutor(workers, initializer=share) as pool:
