@@ -27,6 +27,7 @@ def test_speeds():
         "{ours:,.0f} target tokens",
         "{baseline[float32]:,.0f} target tokens",
         "| {ratio:.2f} |",
+        "| {ratio_float32:.2f} |",
         "| {share_of_product_rate:.0%} |",
         "{peak_gigabytes:.2f} GB",
         "| {step_time_with_ten_times_the_corpus:.2f} of",
@@ -41,6 +42,7 @@ def test_speeds():
     figures = [
         *(form.format(**record["training"]) for form in training),
         *(form.format(**record["decoding"]) for form in decoding),
+        *(f"({min(t):,.0f} to {max(t):,.0f})" for t in record["training"]["timings"].values()),
         *(corpus.format(**run) for run in record["corpus"]["runs"]),
     ]
     assert [figure for figure in figures if figure not in RESULTS] == []

@@ -78,22 +78,20 @@ def test_top_k_equals_torchs(width, k):
 
 COUNT_PAGE_FAULTS = """
 import resource, torch
-from annotated_transformer.inference.fast import side_by_side
+from annotated_transformer import Translator
 
 torch.set_num_threads(2)
-def work(job):
-    counts = []
-    for _ in range(30):
-        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
-        [torch.ones(2_000_000) for _ in range(6)]
-        counts.append(resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before)
-    return sorted(counts)[15]
-print(max(side_by_side(work, [0, 1])))
+translator = Translator.load(device="cpu")
+for _ in range(5):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    translator.translate(["Two girls are singing on a stage."] * 256)
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
 """
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the setting is glibc's")
 def test_workers_use_freed_memory_again():
     """In a fresh process, since the setting cannot be undone. New memory comes by page faults."""
-    faults = subprocess.check_output([sys.executable, "-c", COUNT_PAGE_FAULTS])
-    assert int(faults) < 10
+    output = subprocess.check_output([sys.executable, "-c", COUNT_PAGE_FAULTS])
+    first, *later = map(int, output.split())
+    assert min(later) < first / 10
