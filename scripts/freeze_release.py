@@ -3,23 +3,18 @@
 PYTHONPATH=CHECKOUT/src python scripts/freeze_release.py tests/released/COMMIT
 """
 
-import ast
 import contextlib
-import inspect
 import json
 import os
-import pkgutil
 import signal
 import sys
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import torch
 import typer
 
-import annotated_transformer
 from annotated_transformer import Translator
 from annotated_transformer.cli import app
 from annotated_transformer.model import ModelConfig
@@ -28,42 +23,6 @@ from annotated_transformer.text.toy import toy_corpus
 from annotated_transformer.training.presets import TOY
 from annotated_transformer.training.run import train
 from annotated_transformer.training.trainer import Trainer
-
-
-def arguments(thing: Any) -> list[str] | None:
-    """The parameters in order, with = after an optional one and * before the keyword-only ones."""
-    try:
-        parameters = inspect.signature(thing).parameters.values()
-    except (TypeError, ValueError):
-        return None
-    marks = {"VAR_POSITIONAL": "...", "VAR_KEYWORD": "**", "KEYWORD_ONLY": "*"}
-    return [
-        marks.get(p.kind.name, "") + p.name + "=" * (p.default is not p.empty) for p in parameters
-    ]
-
-
-def names() -> dict[str, list[str] | None]:
-    """Every public name that a module defines or exports, and each class's public methods."""
-    found: dict[str, list[str] | None] = {}
-    walk = pkgutil.walk_packages(annotated_transformer.__path__, "annotated_transformer.")
-    for module in map(import_module, ["annotated_transformer", *(info.name for info in walk)]):
-        defined, prefix = list(getattr(module, "__all__", [])), module.__name__.partition(".")[2]
-        for node in ast.parse(inspect.getsource(module)).body:
-            if isinstance(node, ast.FunctionDef | ast.ClassDef):
-                defined.append(node.name)
-            elif isinstance(node, ast.Assign | ast.AnnAssign):
-                stores = [n for n in ast.walk(node) if isinstance(n, ast.Name)]
-                defined += [n.id for n in stores if isinstance(n.ctx, ast.Store)]
-        for name in defined:
-            if name.startswith("_") or "._" in module.__name__ or not hasattr(module, name):
-                continue
-            thing = getattr(module, name)
-            ours = inspect.isfunction(thing) or inspect.isclass(thing)
-            found[f"{prefix}:{name}"] = arguments(thing) if ours else None
-            for member in vars(thing) if inspect.isclass(thing) else ():
-                if not member.startswith("_") and inspect.isroutine(getattr(thing, member)):
-                    found[f"{prefix}:{name}.{member}"] = arguments(getattr(thing, member))
-    return found
 
 
 def flags() -> dict[str, list[str]]:
@@ -100,7 +59,5 @@ def folders() -> dict[str, Any]:
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True)
     os.chdir(sys.argv[1])
-    lines = [f"{json.dumps(name)}: {json.dumps(value)}" for name, value in sorted(names().items())]
-    Path("names.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     facts = {"flags": flags(), **folders()}
     Path("facts.json").write_text(json.dumps(facts) + "\n", encoding="utf-8")

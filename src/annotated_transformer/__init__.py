@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from annotated_transformer.inference.translator import Translator
     from annotated_transformer.model import scaled_dot_product_attention
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ModelFolderError", "Translator", "UserError", "scaled_dot_product_attention"]
 
 # Importing torch takes seconds, and `--help` should not wait for it.

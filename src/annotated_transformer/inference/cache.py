@@ -9,7 +9,6 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from annotated_transformer._moved import old_names
 from annotated_transformer.inference.growing import GrowingTensor, moved_rows
 from annotated_transformer.model import Cache
 
@@ -56,6 +55,3 @@ class BeamCache(Cache):
             keys.keep(rows, moved)
             values.keep(rows, moved)
             self.kept[attention] = keys.contents, values.contents
-
-
-__getattr__ = old_names(__name__)

@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor
 
-from annotated_transformer._moved import old_names
-
 BLOCK = 64
 
 
@@ -23,6 +21,3 @@ def top_k(x: Tensor, k: int) -> tuple[Tensor, Tensor]:
     columns = torch.cat([inside.flatten(1), remainder.expand(rows, -1)], dim=1)
     values, chosen = x.gather(1, columns).topk(k)
     return values, columns.gather(1, chosen)
-
-
-__getattr__ = old_names(__name__)

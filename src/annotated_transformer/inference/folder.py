@@ -10,7 +10,6 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from annotated_transformer._moved import old_names
 from annotated_transformer.errors import ModelFolderError
 from annotated_transformer.files import write_atomically
 from annotated_transformer.machine.device import seeded
@@ -183,6 +182,3 @@ def read_config(path: Path) -> dict[str, Any]:
 def require(path: Path, name: str) -> None:
     if not (path / name).is_file():
         raise ModelFolderError(f"{path} holds no {name}. {WAY_OUT}")
-
-
-__getattr__ = old_names(__name__)

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from annotated_transformer._moved import old_names
 from annotated_transformer.errors import UserError
 from annotated_transformer.text import column_names as known
 from annotated_transformer.text.corpus import Corpus
@@ -200,6 +199,3 @@ def _misshapen(table: Table, rows: list[Row], width: int, headed: bool, chosen: 
         f"{table.name}, line {odd[0].line}, has {len(odd[0].cells)} cells where the table has "
         f"{width}. Does a sentence hold a {table.separator!r}? {cure}."
     )
-
-
-__getattr__ = old_names(__name__)

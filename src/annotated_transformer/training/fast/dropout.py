@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from annotated_transformer._moved import old_names
-
 LEVELS = 2**16  # the values that 16 bits can take
 
 
@@ -23,6 +21,3 @@ def cheap_dropout(x: Tensor, p: float, training: bool = True, inplace: bool = Fa
     last_dropped = dropped_levels - LEVELS // 2 - 1
     keep = noise.clamp_(last_dropped, last_dropped + 1).sub_(last_dropped).to(x.dtype)
     return x * keep.mul_(LEVELS / (LEVELS - dropped_levels))
-
-
-__getattr__ = old_names(__name__)

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from annotated_transformer._moved import old_names
 from annotated_transformer.machine.device import seeded
 from annotated_transformer.machine.swaps import IN_ATTENTION, Swaps
 from annotated_transformer.model import PAD, Transformer, padding_mask
@@ -128,6 +127,3 @@ def _is_hooked(model: nn.Module) -> bool:
     """Whether a hook waits for a call of the whole model, which the sliced loss does not make."""
     kinds = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
     return any(getattr(model, k) or getattr(nn.modules.module, f"_global{k}") for k in kinds)
-
-
-__getattr__ = old_names(__name__)
