@@ -8,7 +8,7 @@ import torch
 
 from annotated_transformer import ModelFolderError, Translator
 from annotated_transformer.cli import main
-from annotated_transformer.inference.folder import load_model, load_search_settings, save_model
+from annotated_transformer.inference.folder import load_model, read_folder, save_model
 from annotated_transformer.model import ModelConfig, Transformer
 from annotated_transformer.text.tokenizer import Tokenizer
 from annotated_transformer.text.toy import toy_corpus
@@ -32,7 +32,7 @@ def test_round_trip(saved):
     torch.testing.assert_close(loaded.state_dict(), expected, rtol=0, atol=0)
     assert (loaded.config, loaded.training) == (model.config, False)
     assert loaded_tokenizer.serialized == tokenizer.serialized
-    assert load_search_settings(folder) == {"beam": 3, "alpha": 1.2}
+    assert (read_folder(folder).beam, read_folder(folder).alpha) == (3, 1.2)
 
 
 def test_loading_leaves_the_random_state_alone(saved):
@@ -91,7 +91,7 @@ FAULTS = {
     "another tokenizer": (other_tokenizer, "does not match"),
     "another h": (edit(lambda c: c["model"].update(h=4)), "does not match"),
     "another library's": (edit(dict.clear), "not ours"),
-    "newer": (edit(lambda c: c.update(format_version=3, search=None)), "Upgrade"),
+    "newer": (edit(lambda c: c.update(format_version=4, search=None)), "Upgrade"),
     "a pickle": (pickled_weights, "model.safetensors is damaged"),
 }
 

@@ -72,7 +72,7 @@ def train(
     ] = None,
 ) -> None:
     """Train a model. The data is Multi30k unless named (toy and everyday have their own)."""
-    from annotated_transformer.inference.folder import NAMED, find_model, load_search_settings
+    from annotated_transformer.inference.folder import NAMED, find_model, read_folder
     from annotated_transformer.machine.device import pick_device
     from annotated_transformer.machine.process import tune_process
     from annotated_transformer.text.loading import load_corpus
@@ -95,7 +95,8 @@ def train(
             f"{out} holds no run to resume. Check --out, or leave out --resume to start one."
         )
     if start_from and saved is None:
-        changes = load_search_settings(start_from) | changes
+        start = read_folder(find_model(start_from))
+        changes = {"beam": start.beam, "alpha": start.alpha} | changes
     # A run with a name of its own does not know its preset. Its settings are compared later.
     recipe = choose_recipe(preset, None if preset and "name" in changes else saved)
     reading: dict[str, Any] = {

@@ -1,184 +1,206 @@
-"""A model on disk: `config.json`, `model.safetensors` and `tokenizer.model`. None is a pickle."""
+"""A model on disk: `config.json`, `model.safetensors` and a tokenizer. None is a pickle."""
 
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-import torch
+import tokenizers
+from torch import Tensor, nn
 
 from annotated_transformer.errors import ModelFolderError
 from annotated_transformer.files import write_atomically
+from annotated_transformer.language.architecture import (
+    Build,
+    as_config,
+    build_model,
+    config_of,
+    own_parts,
+)
 from annotated_transformer.machine.device import seeded
-from annotated_transformer.model import ModelConfig, Transformer
 from annotated_transformer.notices import to_stderr
 from annotated_transformer.text.tokenizer import Tokenizer
 
-FORMAT_VERSION = 2  # format 1 lacks the weights' checksum, and what the model reads
+FORMAT_VERSION = 3  # 2 has only the paper's translator; 1 also lacks the weights' checksum
 SHIPPED = Path(__file__).parent.parent / "assets" / "model"
 NAMED = {"multi30k": SHIPPED, "everyday": SHIPPED.with_name("everyday")}
-CONFIG, WEIGHTS, TOKENIZER = "config.json", "model.safetensors", "tokenizer.model"
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
+TOKENIZER, TEXT_TOKENIZER = "tokenizer.model", "tokenizer.json"  # SentencePiece's; Hugging Face's
 WAY_OUT = "Copy the whole folder again, or name one that `train` wrote."
 
-Build = Callable[[ModelConfig], Transformer]  # a subclass, or a function that swaps parts in
+
+@dataclass
+class Stored:
+    """A model, and what it takes to use it."""
+
+    model: Any
+    tokenizer: Any  # our Tokenizer or, for a language model, usually a tokenizers.Tokenizer
+    beam: int = 4
+    alpha: float = 0.6
+    languages: tuple[str, str] | None = None
+    sentences: bool = False  # it was trained on one sentence at a time, so lines are to be split
+    stop: tuple[int, ...] = ()  # the tokens with which a language model ends a text
+    chat: Any = None  # a chat model's template, in any form that JSON can hold
+    name: str = ""
 
 
 def save_model(
     folder: str | Path,
-    model: Transformer,
-    tokenizer: Tokenizer,
+    model: nn.Module,
+    tokenizer: Tokenizer | tokenizers.Tokenizer,
     beam: int = 4,
     alpha: float = 0.6,
     build: Build | None = None,
-    languages: tuple[str, str] | None = None,
-    sentences: bool = False,
+    **text: Any,
 ) -> None:
-    """Write the three files, weights in float16. `beam` and `alpha` become the defaults.
+    """Write the three files. `text` is `languages`, `sentences`, `stop` or `chat`, as in `Stored`.
 
-    No code is saved. If `build` made the model, the folder will ask for it to be given again.
-    `sentences` says that it was trained on one sentence at a time, so lines are to be split.
+    No code is saved. If `build` gave the model parts of your own, the folder asks for it again.
     """
-    shape = asdict(model.config)
+    shape, own = asdict(as_config(asdict(config_of(model)))), own_parts(model)
+    file = TOKENIZER if isinstance(tokenizer, Tokenizer) else TEXT_TOKENIZER
     config = {
         "format_version": FORMAT_VERSION,
         "model": shape,
         "search": {"beam": beam, "alpha": alpha},
-        "text": {"languages": languages, "sentences": sentences},
-        "build": build_name(build),
-        "own_parts": _own_parts(model),
+        "text": text,
+        "tokenizer": file,
+        "build": build_name(build) if own else None,
+        "own_parts": own,
     }
-    tensors = {name: _for_disk(t) for name, t in model.state_dict().items()}
+    tensors, serialized = for_disk(model), tokenizer_bytes(tokenizer)
     # Both checksums go with the weights, so a crash between two files leaves no mismatch.
-    seal = f"{companions_checksum(shape, tokenizer.serialized)} {_weights_checksum(tensors)}"
-    weights = safetensors.torch.save(tensors, {"seal": seal})
-    write_atomically(Path(folder, TOKENIZER), tokenizer.serialized)
-    write_atomically(Path(folder, WEIGHTS), weights)
+    seal = f"{_companions_checksum(shape, serialized)} {weights_checksum(tensors)}"
+    write_atomically(Path(folder, file), serialized)
+    write_atomically(Path(folder, WEIGHTS), safetensors.torch.save(tensors, {"seal": seal}))
     write_atomically(Path(folder, CONFIG), (json.dumps(config, indent=2) + "\n").encode("utf-8"))
 
 
-def _for_disk(tensor: torch.Tensor) -> torch.Tensor:
-    if tensor.is_floating_point():
-        largest = torch.finfo(torch.float16).max  # a diverged run's weights would become infinite
-        tensor = tensor.float().clamp(-largest, largest).half()
-    return tensor.to("cpu", copy=True).contiguous()
+def for_disk(model: nn.Module) -> dict[str, Tensor]:
+    """A copy of the weights. A translator's are rounded to float16, where they fit its range.
+
+    A language model's are not, since fine-tuning moves them by less than that rounding.
+    """
+    tensors, rounded = {}, config_of(model).stacks == "both"
+    for name, tensor in model.state_dict().items():
+        if tensor.is_floating_point():
+            tensor = tensor.half() if rounded and tensor.half().isfinite().all() else tensor.float()
+        tensors[name] = tensor.to("cpu", copy=True).contiguous()
+    return tensors
 
 
-def _weights_checksum(tensors: dict[str, torch.Tensor]) -> str:
-    content = b"".join(tensors[name].numpy().tobytes() for name in sorted(tensors))
-    return hashlib.sha256(content).hexdigest()
+def tokenizer_bytes(tokenizer: Tokenizer | tokenizers.Tokenizer) -> bytes:
+    return tokenizer.serialized if isinstance(tokenizer, Tokenizer) else tokenizer.to_str().encode()
+
+
+def tokenizer_from(content: bytes) -> Any:
+    is_json = content.startswith(b"{")
+    return tokenizers.Tokenizer.from_buffer(content) if is_json else Tokenizer(content)
+
+
+def weights_checksum(tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].numpy().tobytes())
+    return digest.hexdigest()
+
+
+def _companions_checksum(shape: dict[str, Any], tokenizer: bytes) -> str:
+    """Stored with the weights, because a wrong h or another run's tokenizer would load quietly."""
+    return hashlib.sha256(json.dumps(shape, sort_keys=True).encode("utf-8") + tokenizer).hexdigest()
 
 
 def build_name(build: Build | None) -> str | None:
     return None if build is None else getattr(build, "__name__", type(build).__name__)
 
 
-def _own_parts(model: Transformer) -> list[str]:
-    """The classes in the model that stand where `Transformer(config)` has another, or nothing."""
-    with torch.device("meta"):  # shapes alone: nothing is stored
-        usual = {name: type(part) for name, part in Transformer(model.config).named_modules()}
-    return sorted(
-        {type(p).__name__ for n, p in model.named_modules() if type(p) is not usual.get(n)}
-    )
-
-
-def companions_checksum(shape: dict[str, Any], tokenizer: bytes) -> str:
-    """Stored with the weights, because a wrong h or another run's tokenizer would load quietly."""
-    return hashlib.sha256(json.dumps(shape, sort_keys=True).encode("utf-8") + tokenizer).hexdigest()
-
-
 def find_model(name: str | Path | None) -> Path:
     """The folder meant by `name`. A model or a run of your own wins over a shipped one."""
-    path = SHIPPED if name is None else Path(name)
+    path = SHIPPED if name is None else Path(name).expanduser()
     if name in NAMED and not any((path / file).exists() for file in (CONFIG, WEIGHTS, "run.json")):
         return NAMED[str(name)]
     return path
 
 
-def load_model(
-    folder: str | Path | None = None, build: Build | None = None
-) -> tuple[Transformer, Tokenizer]:
-    """The model (CPU, float32, dropout off) and its tokenizer. None means "multi30k"."""
-    path = find_model(folder)
-    config = read_config(path)
-    shape = config["model"]
+def load_model(folder: str | Path | None = None, build: Build | None = None) -> tuple[Any, Any]:
+    """Just the model and the tokenizer of one of our folders."""
+    stored = read_folder(find_model(folder), build)
+    return stored.model, stored.tokenizer
+
+
+def read_folder(path: Path, build: Build | None = None) -> Stored:
+    """What `save_model` wrote, in this release or an earlier one."""
+    config, settings = _read_config(path)
     if config["build"] and build is None:
         raise ModelFolderError(
             f"the model in {path} was made by your own code, which is not saved with it. "
             f"Load it from Python, with build={config['build']}."
         )
     try:
-        content = (path / WEIGHTS).read_bytes()  # safetensors opens no path that is not UTF-8
+        content = _read(path, WEIGHTS)  # safetensors opens no path that is not UTF-8
         weights = safetensors.torch.load(content)
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
         expected, _, checksum = header.get("__metadata__", {}).get("seal", "").partition(" ")
-        checksum = checksum or config["checksum"]
-        if checksum and checksum != _weights_checksum(weights):
+        # Runs name the Multi30k model by its file's bytes, so its checksum stands in its config.
+        checksum = checksum or config.get("checksum")
+        if checksum and checksum != weights_checksum(weights):
             raise ValueError("the weights do not match their checksum")
     except (OSError, ValueError, safetensors.SafetensorError) as error:
         raise ModelFolderError(f"{path / WEIGHTS} is damaged or cut short. {WAY_OUT}") from error
-    serialized = (path / TOKENIZER).read_bytes()
-    if expected != companions_checksum(shape, serialized):
+    file = TEXT_TOKENIZER if config.get("tokenizer") == TEXT_TOKENIZER else TOKENIZER
+    serialized = _read(path, file)
+    if expected != _companions_checksum(config["model"], serialized):
         raise ModelFolderError(
-            f"{CONFIG} or {TOKENIZER} in {path} is damaged, edited or from another model: "
+            f"{CONFIG} or {file} in {path} is damaged, edited or from another model: "
             f"it does not match the weights. {WAY_OUT}"
         )
+    own = ", ".join(config["own_parts"])
     try:
         with seeded(0):  # loading should not use up the caller's random numbers
-            model = (build or Transformer)(ModelConfig(**shape))
-        if lost := set(config["own_parts"]) - {type(part).__name__ for part in model.modules()}:
-            to_stderr(
-                f"{path} was saved with {', '.join(sorted(lost))}; `build` can put that back."
-            )
+            model = build_model(as_config(config["model"]), build)
         model.load_state_dict(weights)
     except (TypeError, ValueError, RuntimeError) as error:
         if build is not None:
             raise ModelFolderError(f"{build_name(build)} does not fit {path}: {error}") from error
-        raise ModelFolderError(f"{path / WEIGHTS} does not fit {CONFIG}. {WAY_OUT}") from error
-    return model.eval(), Tokenizer(serialized)
+        way_out = f"It has {own}: load it from Python, with a `build`." if own else WAY_OUT
+        raise ModelFolderError(f"{path / WEIGHTS} does not fit {CONFIG}. {way_out}") from error
+    if own and (lost := set(config["own_parts"]) - set(own_parts(model))):
+        to_stderr(f"{path} was saved with {', '.join(sorted(lost))}; `build` can put that back.")
+    name = "multi30k" if path == SHIPPED else path.resolve().name
+    return Stored(model.eval(), tokenizer_from(serialized), name=name, **settings)
 
 
-def load_search_settings(folder: str | Path | None = None) -> dict[str, Any]:
-    """The `beam` and `alpha` that the model was saved with."""
-    return read_config(find_model(folder))["search"]
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """`config.json`, once it is clear that this release can read the folder."""
+def _read_config(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`config.json`, if this release can read it; and the fields of `Stored` that it gives."""
     if not path.is_dir():
         raise ModelFolderError(
             f"there is no folder {path}. Name one that `train` wrote, or {' or '.join(NAMED)}."
         )
-    require(path, CONFIG)
     try:
-        config = json.loads((path / CONFIG).read_bytes())
+        config = {"build": None, "own_parts": []} | json.loads(_read(path, CONFIG))
         if config["format_version"] > FORMAT_VERSION:
             raise ModelFolderError(
                 f"{path} has format version {config['format_version']}, and this release reads "
                 f"up to {FORMAT_VERSION}. Upgrade the package."
             )
-        search = {"beam": int(config["search"]["beam"]), "alpha": float(config["search"]["alpha"])}
-        shape, own_parts = dict(config["model"]), list(map(str, config.get("own_parts", [])))
-        text = {"languages": None, "sentences": False, **config.get("text", {})}
-        source, target = text["languages"] or (None, None)
+        config["model"], text = dict(config["model"]), dict(config.get("text", {}))
+        config["own_parts"] = list(map(str, config["own_parts"]))
+        source, target = text.get("languages") or (None, None)
+        return config, {
+            "beam": int(config["search"]["beam"]),
+            "alpha": float(config["search"]["alpha"]),
+            "languages": (str(source), str(target)) if source else None,
+            "sentences": bool(text.get("sentences")),
+            "stop": tuple(map(int, text.get("stop", ()))),
+            "chat": text.get("chat"),
+        }
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelFolderError(f"{path / CONFIG} is damaged or not ours. {WAY_OUT}") from error
-    require(path, WEIGHTS)
-    require(path, TOKENIZER)
-    return {
-        "model": shape,
-        "search": search,
-        "languages": (str(source), str(target)) if source else None,
-        "sentences": bool(text["sentences"]),
-        "build": config.get("build"),
-        "own_parts": own_parts,
-        # Runs name the Multi30k model by its file's bytes, so its checksum was added here.
-        "checksum": config.get("checksum"),
-    }
 
 
-def require(path: Path, name: str) -> None:
-    if not (path / name).is_file():
-        raise ModelFolderError(f"{path} holds no {name}. {WAY_OUT}")
+def _read(folder: Path, name: str) -> bytes:
+    if not (folder / name).is_file():
+        raise ModelFolderError(f"{folder} holds no {name}. {WAY_OUT}")
+    return (folder / name).read_bytes()

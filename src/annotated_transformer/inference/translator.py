@@ -9,13 +9,7 @@ from typing import NamedTuple
 import torch
 
 from annotated_transformer.errors import UserError
-from annotated_transformer.inference.folder import (
-    SHIPPED,
-    Build,
-    find_model,
-    load_model,
-    read_config,
-)
+from annotated_transformer.inference.opening import open_model
 from annotated_transformer.inference.recording import Trace, trace_example
 from annotated_transformer.inference.scores import log_probabilities
 from annotated_transformer.inference.search import (
@@ -24,6 +18,7 @@ from annotated_transformer.inference.search import (
     length_penalty,
     plain_candidates,
 )
+from annotated_transformer.language.architecture import Build
 from annotated_transformer.limits import MAX_ALPHA, MAX_BEAM, MAX_SOURCE_TOKENS, MAX_TRACE_TOKENS
 from annotated_transformer.machine.device import pick_device
 from annotated_transformer.model import Transformer
@@ -71,12 +66,10 @@ class Translator:
 
         `build` makes the model from its shape, if that is not just `Transformer(config)`.
         """
-        device, folder = pick_device(device), find_model(folder)
-        model, tokenizer = load_model(folder, build)
-        config = read_config(folder)
-        translator = cls(model.to(device), tokenizer, **config["search"])
-        translator.name = "multi30k" if folder == SHIPPED else folder.resolve().name
-        translator.languages, translator.sentences = config["languages"], config["sentences"]
+        device, stored = pick_device(device), open_model(folder, build, translator=True)
+        translator = cls(stored.model.to(device), stored.tokenizer, stored.beam, stored.alpha)
+        translator.name = stored.name
+        translator.languages, translator.sentences = stored.languages, stored.sentences
         return translator
 
     def translate(

@@ -1,19 +1,22 @@
 """Since the paper: language models, built from `model/`'s parts (chapters 22 and 23).
 
-Read `decoder_only`, then `sampling`, then `modern`. `language.pretrained` loads real weights. It
-is imported apart, as it needs Hugging Face's client.
+Read `decoder_only`, then `sampling`, then `modern` and `architecture`. `language.pretrained`
+loads real weights. It is imported apart, as it needs Hugging Face's client.
 """
 
+from .architecture import Architecture, build_model, modernise
 from .decoder_only import CausalLayer, LanguageModel
-from .modern import ModernAttention, RMSNorm, SwiGLU, modernise, rotate, sliding_window
+from .modern import ModernAttention, RMSNorm, SwiGLU, rotate, sliding_window
 from .sampling import generate, next_token_probabilities
 
 __all__ = [
+    "Architecture",
     "CausalLayer",
     "LanguageModel",
     "ModernAttention",
     "RMSNorm",
     "SwiGLU",
+    "build_model",
     "generate",
     "modernise",
     "next_token_probabilities",

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from annotated_transformer.model import ModelConfig
 
+from .architecture import modernise
 from .decoder_only import LanguageModel
-from .modern import modernise
 from .weights import UnscaledEmbedding, UntiedEmbedding, rename, require
 
 _NAMES = {

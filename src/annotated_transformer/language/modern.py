@@ -1,24 +1,16 @@
 """What today's language models changed in the paper's layer (chapter 23)."""
 
-from typing import TypeVar
-
 import torch
 from torch import Tensor, nn
 
 from annotated_transformer.model import (
     Cache,
-    DecoderLayer,
-    EncoderLayer,
+    Embedding,
     ModelConfig,
     MultiHeadAttention,
-    Transformer,
     merge_heads,
     split_heads,
 )
-
-from .decoder_only import CausalLayer, LanguageModel
-
-Model = TypeVar("Model", Transformer, LanguageModel)
 
 
 class RMSNorm(nn.Module):
@@ -117,33 +109,21 @@ class ModernAttention(MultiHeadAttention):
         return self.w_o(merge_heads(heads))
 
 
-def modernise(
-    model: Model,
-    *,
-    rms_norm: bool = False,
-    swiglu: bool = False,
-    rotary_base: float | None = None,
-    groups: int | None = None,
-    window: int | None = None,
-) -> Model:
-    """Put new, untrained parts into each layer of a model, and return it.
+class ModernEmbedding(Embedding):
+    """The paper's embedding is `scaled` by √d_model, and `tied` to the logits (§3.4).
 
-    Pre-norm is `ModelConfig(pre_norm=True)`. With `rotary_base`, set `positions="none"` there too.
-    A translator's cross-attention stays the paper's.
+    GPT-2, BERT and Llama do not scale it, and many larger models score with a second matrix.
     """
-    config = model.config
-    for part in list(model.modules()):
-        if rms_norm and isinstance(getattr(part, "norm", None), nn.LayerNorm):
-            part.norm = RMSNorm(config.d_model, config.eps)
-        if not isinstance(part, EncoderLayer | DecoderLayer):
-            continue
-        if swiglu:
-            part.add_module("feed_forward", SwiGLU(config.d_model, config.d_ff))
-        if (rotary_base, groups, window) != (None, None, None):
-            if isinstance(part.self_attention, ModernAttention):  # it would lose its settings
-                raise ValueError("give rotary_base, groups and window together, in one call")
-            causal = isinstance(part, CausalLayer | DecoderLayer)
-            part.self_attention = ModernAttention(
-                config, causal=causal, rotary_base=rotary_base, groups=groups, window=window
-            )
-    return model
+
+    def __init__(self, vocab_size: int, d_model: int, *, scaled: bool, tied: bool):
+        super().__init__(vocab_size, d_model)
+        self.scaled = scaled
+        self.output = None if tied else nn.Linear(d_model, vocab_size, bias=False)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        if self.scaled:
+            return super().forward(tokens)
+        return nn.functional.embedding(tokens, self.weight)
+
+    def logits(self, x: Tensor) -> Tensor:
+        return super().logits(x) if self.output is None else self.output(x)

@@ -36,6 +36,10 @@ def _has_kernels(index: int) -> bool:
     )
 
 
+def device_of(model: torch.nn.Module) -> torch.device:
+    return next(model.parameters()).device
+
+
 @contextmanager
 def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Inside the block, the CPU and `device` draw from `seed`. Afterwards they go on as before."""

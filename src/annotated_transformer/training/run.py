@@ -20,7 +20,7 @@ from annotated_transformer.inference.folder import (
     build_name,
     find_model,
     load_model,
-    read_config,
+    read_folder,
     save_model,
 )
 from annotated_transformer.inference.translator import Translator
@@ -92,7 +92,7 @@ def train(
         saved = run_folder.open_run(out, settings, resume)
         if tokenizer and not saved:
             check_tokenizer(tokenizer, corpus, notify)
-            known = read_config(find_model(start_from))["languages"]
+            known = read_folder(find_model(start_from), build).languages
             if known and corpus.languages and known != corpus.languages:
                 notify(
                     "Warning: the starting model translates {} to {}, and these pairs go from {} "
@@ -231,11 +231,9 @@ class Run:
         if self.history.best:
             model = copy.deepcopy(model)
             model.load_state_dict(average([entry["weights"] for entry in self.history.best]))
-        search, text = (
-            (self.recipe.beam, self.recipe.alpha),
-            (self.data.languages, self.data.sentences),
-        )
-        save_model(self.out, model, tokenizer, *search, self.build, *text)
+        search = self.recipe.beam, self.recipe.alpha
+        text = {"languages": self.data.languages, "sentences": self.data.sentences}
+        save_model(self.out, model, tokenizer, *search, self.build, **text)
         run_folder.write_metrics(self.out, self.history.rows)
 
     def describe(self, corpus: str) -> dict[str, Any]:
