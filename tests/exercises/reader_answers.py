@@ -572,7 +572,7 @@ def shifted_loss(logits, tokens, bug=None):
     return F.cross_entropy(read.mT, right, ignore_index=0 if bug == "skips_zero" else -100)
 
 
-variants("next_token_loss", shifted_loss, unshifted="Nothing", back="wrong way", skips_zero=None)
+variants("next_token_loss", shifted_loss, unshifted="Nothing", back="wrong way", skips_zero="real")
 
 
 def keep_k(logits, k, temperature, bug=None):
@@ -592,13 +592,13 @@ def nucleus(p, top_p, bug=None):
     return kept if bug == "raw" else F.softmax(kept, 0) if bug == "softmax" else kept / sum(kept)
 
 
-variants("top_p_probabilities", nucleus, rising="least likely", raw="add up", softmax=None)
+variants("top_p_probabilities", nucleus, rising="least likely", raw="add up", softmax="already")
 answers(
     "rms_norm",
     [lambda x, g, eps: F.rms_norm(x, g.shape, g, eps)],
     (lambda x, g, eps: F.rms_norm(x, g.shape, None, eps), "gain"),
     (lambda x, g, eps: g * x / (x.norm(dim=-1, keepdim=True) ** 2 + eps) ** 0.5, "length"),
-    (lambda x, g, eps: F.layer_norm(x, g.shape, g, None, eps), None),
+    (lambda x, g, eps: F.layer_norm(x, g.shape, g, None, eps), "subtract the mean"),
 )
 
 
@@ -612,13 +612,13 @@ def turn(x, start, bug=None):
     return torch.view_as_real(z).reshape(x.shape)
 
 
-variants("rotary", turn, from_zero="ignore start", back="clockwise", from_one=None)
+variants("rotary", turn, from_zero="ignore start", back="clockwise", from_one="too high")
 answers(
     "window_mask",
     [lambda n, w: torch.ones(n, n).tril().triu(1 - w).bool()],
     (lambda n, w: torch.ones(n, n).tril().triu(-w).bool(), "too wide"),
     (lambda n, w: torch.ones(n, n).tril(w - 1).triu(1 - w).bool(), "future"),
-    (lambda n, w: torch.ones(n, n).tril().bool(), None),
+    (lambda n, w: torch.ones(n, n).tril().bool(), "no effect"),
 )
 
 
@@ -630,7 +630,7 @@ def running(largest, total, scores, bug=None):
     return top, old + last(reduce, torch.exp(scores - top))
 
 
-variants("running_total", running, block="block alone", stale="Shrink it", mean=None)
+variants("running_total", running, block="block alone", stale="Shrink it", mean="their sum")
 answers(
     "merge_attention",
     [lambda a, x, b, y: b + torch.sigmoid(x - y) * (a - b)],

@@ -71,6 +71,11 @@ def judge(exercise: Exercise, answer: Answer, cases: list[Case]) -> Verdict:
             " But the result is float64, as NumPy makes it, and PyTorch's layers take float32."
             " The capstone converts it. In a model of your own, call `.float()`."
         )
+    if any(outcome.was_float for outcome in actual):
+        message += (
+            " But the result is a plain number, which carries no gradient. To train with it, leave"
+            " out `.item()`."
+        )
     return Verdict(name, "passed", message)
 
 

@@ -46,6 +46,8 @@ class Exercise:
     tolerance: float = 1e-4
     # For an answer that works by its effects: `drive(answer, *case)` returns what to compare.
     drive: Answer | None = None
+    # For a task that asks for "one number": a float passes too, though it carries no gradient.
+    takes_float: bool = False
 
     @property
     def name(self) -> str:

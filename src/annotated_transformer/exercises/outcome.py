@@ -21,6 +21,7 @@ class Outcome:
     error: BaseException | None = None
     altered: list[str] = field(default_factory=list)
     gradients: dict[str, Tensor] = field(default_factory=dict)
+    was_float: bool = False
 
 
 def named_arguments(exercise: Exercise, case: Case) -> dict[str, Any]:
@@ -76,6 +77,8 @@ def attempt(exercise: Exercise, answer: Answer, case: Case) -> Outcome:
     except (Exception, SystemExit) as error:
         return Outcome(error=error)
     altered = [name for name in arguments if difference(given[name], arguments[name], 0.0)]
+    if exercise.takes_float and isinstance(value, float):
+        return Outcome(torch.tensor(value), None, altered, was_float=True)
     return Outcome(value, None, altered, gradients)
 
 
@@ -89,6 +92,8 @@ def fault(actual: Outcome, expected: Outcome, tolerance: float) -> str | None:
             f" {', '.join(actual.altered)}, which the caller still needs. Look for `+=`, an"
             " assignment to an element, or a method that works in place."
         )
+    if actual.was_float:
+        return None
     for name, gradient in expected.gradients.items():
         subject = f"its gradient with respect to {name}"
         if found := difference(actual.gradients[name], gradient, 10 * tolerance, subject):

@@ -49,7 +49,50 @@ NEXT_TOKEN_LOSS = Exercise(
         ),
         Mistake(".mean()", ".sum()", "You add the losses up. Take their mean."),
         Mistake("-log_p", "log_p", "The sign is wrong. A loss is minus the log-probability."),
+        Mistake(
+            "right[..., None])",
+            "right[..., None])[right != 0]",
+            "You skip the targets that are 0, as `ignore_index=0` does. Here 0 is a real token.",
+        ),
+        Mistake(
+            ".log_softmax(",
+            ".softmax(dim=-1).log_softmax(",
+            "The softmax is taken twice. `cross_entropy` takes its own, so give it the logits.",
+        ),
+        Mistake(
+            "log_softmax(dim=-1)",
+            "softmax(dim=-1).log()",
+            "A very unlikely token's probability rounds to 0, and its logarithm is infinite. Use"
+            " `log_softmax`.",
+        ),
+        Mistake(
+            "log_softmax(dim=-1)",
+            "softmax(dim=-1)",
+            "You average the probabilities themselves. Take their logarithms first.",
+        ),
+        Mistake(
+            ".log_softmax(dim=-1)",
+            "",
+            "You use the logits as if they were log-probabilities, as `nll_loss` does. Take"
+            " `log_softmax` first.",
+        ),
+        Mistake(
+            "log_softmax(dim=-1)",
+            "log_softmax(dim=1)",
+            "Your softmax runs over the positions. It belongs on the last axis, the vocabulary.",
+        ),
+        Mistake(
+            ".mean()",
+            ".sum() / tokens.numel()",
+            "You divide by the number of tokens. n tokens give only n − 1 losses.",
+        ),
+        Mistake(
+            ".mean()",
+            ".sum() / len(tokens)",
+            "You add up the losses of each text. Take one mean over all the predictions.",
+        ),
     ],
+    takes_float=True,
 )
 
 
@@ -95,6 +138,39 @@ TOP_K_PROBABILITIES = Exercise(
             "logits.softmax(dim=-1).masked_fill(logits < lowest_kept, 0.0)",
             "You cut after the softmax, and what is left no longer adds up to 1.",
         ),
+        Mistake(".softmax(dim=-1)", "", "You return the logits. Turn them into probabilities."),
+        Mistake(
+            "softmax(dim=-1)",
+            "softmax(dim=0)",
+            "Your softmax runs along the first axis. It belongs on the last, the vocabulary.",
+        ),
+        Mistake(
+            "logits.masked_fill(logits < lowest_kept, -torch.inf)",
+            "logits.topk(k).values",
+            "You return the k largest alone, in sorted order. Each token keeps its place, and the"
+            " others get 0.",
+        ),
+        Mistake(
+            "[..., -1:]",
+            "[..., -1]",
+            "The kth logit has lost its axis, so it no longer lines up with its row. Keep the axis"
+            " with `[..., -1:]`.",
+        ),
+        Mistake(
+            "[..., -1:]",
+            ".min()",
+            "One threshold serves all your rows. Each row needs its own kth logit.",
+        ),
+        Mistake(
+            "logits < lowest_kept",
+            "logits < logits.amax(dim=-1, keepdim=True)",
+            "You keep the likeliest token alone. `topk` puts the largest first, and the kth last.",
+        ),
+        Mistake(
+            "logits < lowest",
+            "logits >= lowest",
+            "You hide the k likeliest tokens, and keep the rest. Turn the comparison round.",
+        ),
     ],
 )
 
@@ -107,6 +183,11 @@ def top_p_probabilities(p: Tensor, top_p: float) -> Tensor:
     kept[order] = ranked * (before < top_p)
     return kept / kept.sum()
 
+
+UNSORTED = (
+    "Reading with `[order]` shuffles again, and does not undo the sort. Write to those places:"
+    " `kept[order] = ...`."
+)
 
 TOP_P_PROBABILITIES = Exercise(
     top_p_probabilities,
@@ -133,6 +214,11 @@ TOP_P_PROBABILITIES = Exercise(
         ),
         Mistake(
             "before < top_p",
+            "ranked.cumsum(dim=0) <= top_p",
+            "You drop the token that takes the total past top_p. It stays, or none might be left.",
+        ),
+        Mistake(
+            "before < top_p",
             "before <= top_p",
             "When the total reaches top_p exactly, you keep one token more than is needed.",
         ),
@@ -143,5 +229,33 @@ TOP_P_PROBABILITIES = Exercise(
             "kept / kept.sum()", "kept", "What is left does not add up to 1. Divide by its sum."
         ),
         Mistake("descending=True", "", "You keep the least likely tokens. Sort the largest first."),
+        Mistake(
+            "p.sort(descending=True)",
+            "p, torch.arange(len(p))",
+            "You add the tokens up in the order of the vocabulary. Sort them, the likeliest first.",
+        ),
+        Mistake("kept[order]", "kept[order.argsort()]", UNSORTED),
+        Mistake("[order] = ranked", "[order.argsort()] = p[order.argsort()]", UNSORTED),
+        Mistake(
+            "[order] = ranked",
+            "[:] = p",
+            "Your mask is in sorted order, and `p` is not. Put the mask back in the order of `p`.",
+        ),
+        Mistake(
+            "kept / kept.sum()",
+            "kept.softmax(dim=0)",
+            "These are probabilities already, and a softmax gives each 0 a share again. Divide by"
+            " their sum.",
+        ),
+        Mistake(
+            "kept / kept.sum()",
+            "kept / top_p",
+            "You divide by top_p, but what is left may add up to more. Divide by its sum.",
+        ),
+        Mistake(
+            "before < top_p",
+            "ranked >= top_p",
+            "You compare each probability with top_p. Compare their running total.",
+        ),
     ],
 )

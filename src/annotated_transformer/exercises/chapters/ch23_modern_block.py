@@ -42,6 +42,28 @@ RMS_NORM = Exercise(
         ),
         Mistake(".sqrt()", "", "You divide by the mean square. Take its root first."),
         Mistake(" * gain", "", "The gain is never used."),
+        Mistake(" + eps", "", "You leave out `eps`, which belongs under the root."),
+        Mistake(
+            "mean_square = (x * x)",
+            "x = x - x.mean(dim=-1, keepdim=True)\n    mean_square = (x * x)",
+            "You subtract the mean, as LayerNorm does. RMSNorm leaves it in.",
+        ),
+        Mistake(
+            "(x * x).mean(dim=-1, keepdim=True)",
+            "x.mean(dim=-1, keepdim=True) ** 2",
+            "You square the mean. Square first, and then take the mean.",
+        ),
+        Mistake(
+            "mean(dim=-1, keepdim=True)",
+            "mean()",
+            "You take one mean over the whole tensor. Each token needs its own, on the last axis.",
+        ),
+        Mistake(
+            "x / (mean_square",
+            "x * (mean_square",
+            "You multiply by the root, as dividing by `rsqrt` also does. Divide by the root.",
+        ),
+        Mistake(" * gain", " + gain", "You add the gain. Multiply by it."),
     ],
 )
 
@@ -55,6 +77,11 @@ def rotary(x: Tensor, start: int) -> Tensor:
     a, b = x[..., 0::2], x[..., 1::2]
     return torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1).flatten(-2)
 
+
+HALVES = (
+    "You pair feature i with feature i + d_k / 2, as `transformers` does for Llama. Our weights"
+    " pair neighbours: 2i with 2i + 1."
+)
 
 ROTARY = Exercise(
     rotary,
@@ -90,6 +117,11 @@ ROTARY = Exercise(
             "That is not a rotation: it changes the length. One of the two sines takes a minus.",
         ),
         Mistake(
+            "a * sin + b * cos",
+            "b * cos - a * sin",
+            "That is not a rotation: both of your sines take a minus. Only the first does.",
+        ),
+        Mistake(
             "dim=-1).flatten",
             "dim=-2).flatten",
             "All the first features come out before all the second. Put each pair back together.",
@@ -98,6 +130,41 @@ ROTARY = Exercise(
             "torch.arange(0, d_k, 2)",
             "torch.arange(d_k // 2)",
             "Your exponent is i / d_k. It should be 2i / d_k.",
+        ),
+        Mistake(
+            "x[..., 0::2], x[..., 1::2]\n"
+            "    return torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1).flatten(-2)",
+            "x.chunk(2, dim=-1)\n"
+            "    return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)",
+            HALVES,
+        ),
+        Mistake("x[..., 0::2], x[..., 1::2]", "x.chunk(2, dim=-1)", HALVES),
+        Mistake(
+            "start + torch.arange(n)",
+            "torch.full((n,), start)",
+            "Every row stands at position `start`. Each row stands one further than the last.",
+        ),
+        Mistake(
+            "start + torch.arange(n)",
+            "start + 1 + torch.arange(n)",
+            "Your positions are one too high. The first row stands at `start` itself.",
+        ),
+        Mistake(
+            "torch.arange(0, d_k, 2)",
+            "2 * torch.arange(0, d_k, 2)",
+            "Your exponent is 4i / d_k. `arange(0, d_k, 2)` is 2i already.",
+        ),
+        Mistake(
+            "/ 10000",
+            "* 10000",
+            "You multiply the position by the power of 10000. Divide, so that later pairs turn"
+            " more slowly.",
+        ),
+        Mistake(
+            "a * sin + b * cos",
+            "(a * cos - b * sin) * sin + b * cos",
+            "You turn the second feature with the new value of the first. A slice is a view, so"
+            " work out both before you write either.",
         ),
     ],
     tolerance=1e-3,
@@ -133,6 +200,27 @@ WINDOW_MASK = Exercise(
             "torch.arange(n)[:, None] - torch.arange(n)",
             "torch.arange(n) - torch.arange(n)[:, None]",
             "Your window looks forward, and not back. Rows are queries.",
+        ),
+        Mistake(
+            "(back >= 0) & (back < window)",
+            "back < window",
+            "Every later key is visible. The window must still be causal.",
+        ),
+        Mistake(" & (back < window)", "", "That is the causal mask alone: `window` has no effect."),
+        Mistake(
+            "(back >= 0) & (back < window)",
+            "(back < 0) | (back >= window)",
+            'Your mask is the opposite of ours. True means "may attend".',
+        ),
+        Mistake(
+            "(back >= 0) & (back < window)",
+            "((back >= 0) & (back < window)).float()",
+            "The pattern is right, but it holds numbers. Make it boolean with `.bool()`.",
+        ),
+        Mistake(
+            "(back >= 0) & (back < window)",
+            "(back > 0) & (back <= window)",
+            "Your window stands one key too early. It ends with the query's own position.",
         ),
     ],
 )

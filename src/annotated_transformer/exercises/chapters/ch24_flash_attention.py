@@ -73,6 +73,39 @@ RUNNING_TOTAL = Exercise(
             "(total + added) * shrink",
             "You shrink the new terms too. They are already measured from the new largest.",
         ),
+        Mistake(
+            "(scores - new_largest)",
+            "(scores - scores.amax(dim=-1, keepdim=True))",
+            "The new scores are measured from this block's largest. Subtract the largest of all.",
+        ),
+        Mistake(
+            "(scores - new_largest)",
+            "scores",
+            "You take `exp` of the new scores as they are. Subtract the new largest first.",
+        ),
+        Mistake(
+            "(largest - new_largest).exp()",
+            "largest - new_largest",
+            "You multiply the old total by the difference itself. The factor is its `exp`.",
+        ),
+        Mistake(
+            "(largest - new_largest).exp()",
+            "largest.exp() / new_largest.exp()",
+            "The formula is right, but `exp` overflows on large scores. Subtract before you take"
+            " it.",
+        ),
+        Mistake(
+            "total * shrink + added", "added", "The old total is lost. Shrink it, and add it in."
+        ),
+        Mistake(".sum(", ".mean(", "You take the mean of the new terms. The total is their sum."),
+        Mistake(
+            ".sum(dim=-1, keepdim=True)",
+            ".sum()",
+            "You add up the whole block. Each query, or row, has a total of its own.",
+        ),
+        Mistake(
+            "return new_largest", "return largest", "You return the old largest. Return the new."
+        ),
     ],
 )
 
@@ -130,6 +163,25 @@ MERGE_ATTENTION = Exercise(
             "torch.logaddexp(log_a, log_b)",
             "torch.maximum(log_a, log_b)",
             "Your two shares do not add up to 1. Divide by their sum.",
+        ),
+        Mistake(
+            "torch.logaddexp(log_a, log_b)",
+            "log_a + log_b",
+            "`log_a + log_b` is the logarithm of a product. That of the sum is"
+            " `torch.logaddexp(log_a, log_b)`.",
+        ),
+        Mistake(
+            "torch.logaddexp(log_a, log_b)",
+            "(log_a.exp() + log_b.exp()).log()",
+            "The formula is right, but `exp` overflows on large scores. Use `torch.logaddexp`.",
+        ),
+        Mistake(
+            "share_a * out_a + share_b * out_b",
+            "share_b * out_a + share_a * out_b",
+            "Each half gets the other's share. The half with the higher scores holds more weight.",
+        ),
+        Mistake(
+            ".exp()", "", "You weigh the halves by the logarithms of their shares. Take `exp`."
         ),
     ],
 )

@@ -51,6 +51,32 @@ SOFTMAX_BACKWARD = Exercise(
             "weights_bar - mean",
             "The last factor is missing: a score with a small weight gets a small gradient.",
         ),
+        Mistake(
+            ".sum(",
+            ".mean(",
+            "You take a mean where a sum belongs. The weights add up to 1, so the sum is a weighted"
+            " mean already.",
+        ),
+        Mistake(
+            "(weights * weights_bar).sum",
+            "weights_bar.sum",
+            "You subtract the plain sum of the row. Weigh it by the weights.",
+        ),
+        Mistake(
+            "dim=-1, keepdim=True",
+            "",
+            "You sum over the whole tensor. Each row had a softmax of its own.",
+        ),
+        Mistake(
+            "weights * (weights_bar - mean)",
+            "weights * weights_bar - mean",
+            "The weight multiplies only your first term. It multiplies the row's sum too.",
+        ),
+        Mistake(
+            "weights_bar - mean",
+            "weights_bar + mean",
+            "You add the row's term. Subtract it: one weight rises only if the others fall.",
+        ),
     ],
 )
 
@@ -64,6 +90,11 @@ def layer_norm_backward(x: Tensor, y_bar: Tensor, eps: float) -> Tensor:
     stretch = y * (y_bar * y).mean(dim=-1, keepdim=True)
     return (y_bar - shift - stretch) / deviation
 
+
+SUMMED = (
+    "You take a sum where a mean belongs. The forward pass took means, so each path back has a"
+    " factor of 1 / d_model."
+)
 
 LAYER_NORM_BACKWARD = Exercise(
     layer_norm_backward,
@@ -100,6 +131,36 @@ LAYER_NORM_BACKWARD = Exercise(
             "`var` and `std` divide by d_model − 1. LayerNorm divides by d_model.",
         ),
         Mistake(" + eps", "", "You leave out `eps`, which belongs under the root."),
+        Mistake(
+            "shift - stretch",
+            "x.size(-1) * (shift + stretch)",
+            SUMMED,
+        ),
+        Mistake("y_bar.mean", "y_bar.sum", SUMMED),
+        Mistake("(y_bar * y).mean", "(y_bar * y).sum", SUMMED),
+        Mistake(
+            "y * (y_bar * y)",
+            "(y_bar * y)",
+            "The path through the deviation lacks a factor. Multiply the mean of `y_bar * y` by"
+            " `y`.",
+        ),
+        Mistake(
+            "y * (y_bar * y)",
+            "centred * (y_bar * centred)",
+            "The path through the deviation uses the centred `x`. It needs `y`, which is also"
+            " divided by the deviation.",
+        ),
+        Mistake(
+            "stretch) / deviation",
+            "stretch) * deviation",
+            "You multiply by the deviation. The backward pass divides, as the forward pass did.",
+        ),
+        Mistake(
+            "stretch) / deviation",
+            "stretch) / deviation**2",
+            "You divide by the variance. Divide by its root, the deviation.",
+        ),
+        Mistake(" + eps)", ") + eps", "Your eps is outside the root. It goes under it."),
     ],
 )
 
@@ -161,6 +222,33 @@ ATTENTION_BACKWARD = Exercise(
             "k.mT / root)",
             "k.mT)",
             "The weights that you work out again lack the division by sqrt(d_k).",
+        ),
+        Mistake(
+            "k / root, scores_bar.mT @ q / root",
+            "k * root, scores_bar.mT @ q * root",
+            "You multiply the gradients of q and k by sqrt(d_k). Divide, as the forward pass did.",
+        ),
+        Mistake(
+            "@ q / root", "@ q", "The gradient of k lacks the division by sqrt(d_k) that q's has."
+        ),
+        Mistake(
+            "@ k / root", "@ k", "The gradient of q lacks the division by sqrt(d_k) that k's has."
+        ),
+        Mistake(
+            "weights.mT @ output_bar",
+            "weights.mT @ output_bar / root",
+            "You divide the gradient of v by sqrt(d_k) too. The values never met that factor.",
+        ),
+        Mistake(" ** 0.5", "", "You divide by d_k. Divide by its root."),
+        Mistake(
+            "softmax_backward(weights,",
+            "softmax_backward(q @ k.mT / root,",
+            "You hand the scores to the softmax's backward rule. It takes the weights.",
+        ),
+        Mistake(
+            "softmax_backward(weights, output_bar @ v.mT)",
+            "softmax_backward(output_bar @ v.mT, weights)",
+            "The softmax's backward rule takes the weights first, and then their gradient.",
         ),
     ],
 )
