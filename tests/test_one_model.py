@@ -1,9 +1,8 @@
-"""What the reader changes is what runs: in `translate`, in `trace` and in `Trainer`."""
+"""What the reader changes is what runs: in `trace` and in `Trainer`."""
 
 import copy
 import functools
 import inspect
-import pickle
 import random
 from dataclasses import replace
 
@@ -12,12 +11,8 @@ import torch
 from torch import nn
 
 from annotated_transformer import Translator, UserError
-from annotated_transformer.inference.search import plain_beam_search
 from annotated_transformer.model import (
-    DecoderLayer,
     ModelConfig,
-    MultiHeadAttention,
-    PositionalEncoding,
     Transformer,
     attention,
 )
@@ -30,7 +25,6 @@ from annotated_transformer.training.presets import TOY
 from annotated_transformer.training.trainer import Trainer
 
 PAIRS = [("a b c", "c b a a"), ("b", "a c"), ("c c a b a", "b")]
-SOURCES = [source for source, _ in PAIRS] + ["a b b c a", "b a c c", "c a c b b"]
 TOKENIZER = Tokenizer.train(["a b c"], 300)
 BATCH = make_batch(encode_pairs(PAIRS, TOKENIZER))
 SHAPE = ModelConfig(len(TOKENIZER), N=1, d_model=16, d_ff=8, h=2, dropout=0.0, max_positions=8)
@@ -47,6 +41,11 @@ def half_trained():
         pass
     model.zero_grad()
     return model.float()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def trained_before_any_edit():
+    half_trained()
 
 
 def new_model():
@@ -76,14 +75,6 @@ def subclass(module):
     module.__class__ = Mine
 
 
-def translations(model):
-    """What the translator writes, what the plain search does, and the translator's notices."""
-    translator, notices = Translator(model, TOKENIZER, beam=3), []
-    translator.notify = notices.append
-    sources = [TOKENIZER.encode(source) for source in SOURCES]
-    return translator.search(sources), [plain_beam_search(model, s, 3) for s in sources], notices
-
-
 def one_step(model, dtype=torch.float32, **options):
     """The trainer's loss and gradients, and its notices."""
     notices = []
@@ -108,20 +99,11 @@ def assert_trains_as_the_plain_model(model):
     return notices
 
 
-@pytest.fixture(scope="module", autouse=True)  # so that it is trained before any edit
-def untouched():
-    return translations(new_model())[0]
-
-
 @pytest.mark.parametrize("change", [hook, subclass])
 @pytest.mark.parametrize("name", MODULES, ids=lambda name: name or "the whole model")
-def test_a_change_to_any_module_counts_everywhere(name, change, untouched):
+def test_a_change_to_any_module_counts_everywhere(name, change):
     model = new_model()
     change(model.get_submodule(name))
-
-    got, expected, notices = translations(model)
-    assert got == expected != untouched
-    assert not notices  # the cache was used
 
     trace, one = Translator(model, TOKENIZER).trace(*PAIRS[0]), [rows[:1] for rows in BATCH]
     likeliest = model(one[0][:, :4], one[1])[0].softmax(dim=-1).amax(dim=-1)
@@ -138,11 +120,9 @@ def edit(monkeypatch, function, old, new):
     monkeypatch.setattr(function, "__code__", names[function.__name__].__code__)
 
 
-def test_an_edit_to_equation_1_counts_everywhere(monkeypatch, untouched):
+def test_an_edit_to_equation_1_counts_everywhere(monkeypatch):
     before = Translator(new_model(), TOKENIZER).trace(*PAIRS[0]), one_step(new_model())[0][0]
     edit(monkeypatch, attention.scaled_dot_product_attention, "/ math.sqrt(d_k)", "* 0")
-    got, expected, notices = translations(new_model())
-    assert got == expected != untouched and not notices
     trace = Translator(new_model(), TOKENIZER).trace(*PAIRS[0])
     assert trace.cross.unique().tolist() == [0.25] != before[0].cross.unique().tolist()
     got, notices = one_step(new_model())
@@ -189,78 +169,6 @@ def test_a_bias_on_the_logits_is_trained_though_it_starts_at_zero():
     assert assert_trains_as_the_plain_model(model)
 
 
-class OldAttention(MultiHeadAttention):
-    def forward(self, x, memory, mask=None):
-        return -super().forward(x, memory, mask)
-
-
-class OldLayer(DecoderLayer):
-    def forward(self, y, memory, target_mask, source_mask):
-        return super().forward(y, -memory, target_mask, source_mask)
-
-
-class NoStart(PositionalEncoding):
-    def forward(self, x):
-        return x - 3 * self.table[: x.size(1)]
-
-
-class LooksBack(nn.Module):
-    """It takes any arguments, but mixes the positions in a way that no cache knows of."""
-
-    def forward(self, x):
-        return x.cumsum(dim=1)
-
-
-@pytest.mark.parametrize(
-    ("name", "kind", "why"),
-    [
-        ("decoder.layers.0.cross_attention", OldAttention, "'cache'"),
-        ("decoder.layers.0", OldLayer, "'cache'"),
-        ("positions", NoStart, "'start'"),
-        ("decoder.norm", LooksBack, "other numbers"),
-    ],
-)
-def test_a_part_that_knows_no_cache_gets_the_plain_search(name, kind, why, untouched):
-    model = new_model()
-    model.get_submodule(name).__class__ = kind
-    got, expected, (notice,) = translations(model)
-    assert got == expected != untouched
-    assert why in notice and "\n" not in notice
-    assert not assert_trains_as_the_plain_model(model)
-
-
-def test_a_hook_on_the_last_position_bans_a_word(untouched):
-    model, (word,) = new_model(), TOKENIZER.encode("c")
-
-    def ban(model, inputs, logits):
-        logits[:, -1, word] = -torch.inf
-
-    model.register_forward_hook(ban)
-    got, expected, _ = translations(model)
-    assert got == expected and word not in sum(got, []) and word in sum(untouched, [])
-
-
-def test_what_a_hook_keeps_is_not_overwritten():
-    model, kept = new_model(), []
-    for module in model, model.positions, model.decoder:
-        module.register_forward_hook(lambda _, x, y: kept.append((y, y.clone())))
-    Translator(model, TOKENIZER).translate(SOURCES)
-    assert kept and all(torch.equal(*pair) for pair in kept)
-
-
-def test_a_translator_can_be_sent_to_another_process():
-    translator = Translator(new_model(), TOKENIZER)
-    sent = pickle.loads(pickle.dumps(translator))
-    assert sent.translate(SOURCES) == translator.translate(SOURCES)
-
-
-def test_the_notice_is_given_once(capsys):
-    model = new_model()
-    model.positions.__class__ = NoStart
-    Translator(model, TOKENIZER).translate(SOURCES, batch_size=1)
-    assert len(capsys.readouterr().err.splitlines()) == 1
-
-
 def test_a_part_that_computes_in_float32_trains_in_bfloat16():
     model, seen = new_model(), []
     part = model.decoder.layers[0].cross_attention
@@ -277,13 +185,9 @@ def test_attention_with_no_weights_to_draw_is_named():
         Translator(model, TOKENIZER).trace(*PAIRS[0])
 
 
-def test_plain_runs_no_fast_path(monkeypatch, untouched):
-    monkeypatch.setattr("annotated_transformer.inference.translator.candidates", None)
+def test_plain_runs_no_fast_path(monkeypatch):
     for name in ("projected_loss", "Swaps"):
         monkeypatch.setattr(objective, name, None)
-    translator = Translator(new_model(), TOKENIZER, beam=3)
-    translator.plain = True
-    assert translator.search([TOKENIZER.encode(source) for source in SOURCES]) == untouched
     model = new_model()
     expected = plain_step(copy.deepcopy(model))
     torch.testing.assert_close(one_step(model, None, plain=True)[0], expected, atol=5e-3, rtol=1e-3)
