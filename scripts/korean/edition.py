@@ -1,7 +1,7 @@
 """Write the Korean notebooks and pages, and build them into _build/html/ko.
 
-The English edition must be built first. The code cells are the same, so Jupyter Book finds the
-outputs of that run in its cache and runs nothing.
+The English edition must be built first. The pages show the same code cells, so Jupyter Book finds
+the outputs of that run in its cache and runs nothing.
 """
 
 import re
@@ -19,7 +19,7 @@ from jupyter_book.sphinx import build_sphinx
 from scripts.run_chapters import CACHE
 
 from .prose import ROOT, Page, pages
-from .weave import in_korean
+from .weave import ASK_FOR_KOREAN, in_korean
 
 SOURCE, SITE = ROOT / "_build/ko", ROOT / "_build/html"
 INTERFACE = ROOT / "ko/interface.po"
@@ -61,6 +61,8 @@ def write_page(page: Page) -> None:
             cell.source = in_korean(cell.source, page)
         elif "mystnb" in cell.metadata:
             cell.metadata.mystnb = with_korean_words(cell.metadata.mystnb)
+        if "setup" in cell.metadata.get("tags", []):
+            cell.source += ASK_FOR_KOREAN
     nbformat.write(notebook, path)
 
 

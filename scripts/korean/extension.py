@@ -7,13 +7,16 @@ from functools import cache
 from html import escape, unescape
 from typing import Any
 
+import nbformat
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
+from annotated_transformer.exercises.wording import korean
+
 from .prose import FIGURES, ROOT, Page
-from .weave import alt_in_korean
+from .weave import ASK_FOR_KOREAN, alt_in_korean
 
 ENGLISH = ROOT / "_build/.doctrees"
 PACKAGE_FIGURES = Page(FIGURES)  # read once, for all pages
@@ -61,6 +64,26 @@ def translate_alt(app: Sphinx, name: str, template: str, context: dict[str, Any]
         )
 
 
+def keep_english_code(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Outputs are filed under a notebook's code, so only the copy to download asks for Korean."""
+    if docname.startswith("notebooks/"):
+        notebook = nbformat.reads(source[0], as_version=4)
+        for cell in notebook.cells:
+            cell.source = cell.source.removesuffix(ASK_FOR_KOREAN)
+        source[0] = nbformat.writes(notebook)
+
+
+def translate_verdicts(app: Sphinx, doctree: nodes.document) -> None:
+    """What `check` said of each stub in the English run, as it says it in a Korean notebook."""
+    for block in doctree.findall(nodes.literal_block):
+        name, _, message = block.astext().partition(": ")
+        if "output" in block["classes"] and message in korean():
+            block.rawsource = f"{name}: {korean()[message]}"
+            block[:] = [nodes.Text(block.rawsource)]
+
+
 def setup(app: Sphinx) -> None:
     app.add_transform(EnglishAddresses)
+    app.connect("source-read", keep_english_code)
+    app.connect("doctree-read", translate_verdicts)
     app.connect("html-page-context", translate_alt)

@@ -2,10 +2,18 @@
 
 import re
 
+from annotated_transformer.exercises.wording import LANGUAGE
+
 from .passages import Passage, spans
 from .prose import Page
 
 BEHIND = "(번역 대기 중인 영어 원문)"  # "English original, awaiting translation"
+# The end of a Korean notebook's set-up cell. Its comment says that `check` will answer in Korean.
+ASK_FOR_KOREAN = f'''
+
+import os
+
+os.environ["{LANGUAGE}"] = "ko"  # check의 판정을 한국어로 받습니다'''
 
 
 def marked(english: str, is_label: bool) -> str:

@@ -36,7 +36,11 @@ def make_book(folder, code, address=""):
 
     setup = (ROOT / "scripts/setup_cell.py").read_text(encoding="utf-8")
     notebook = new_notebook(
-        cells=[new_markdown_cell("# One"), new_code_cell(setup), new_code_cell(code)],
+        cells=[
+            new_markdown_cell("# One"),
+            new_code_cell(setup, metadata={"tags": ["setup"]}),
+            new_code_cell(code),
+        ],
         metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}},
     )
     (folder / "notebooks").mkdir()
@@ -104,6 +108,8 @@ def test_the_korean_edition_runs_nothing_again_and_shows_what_has_fallen_behind(
         path.write_text(f"{key_line(Passage('a', f'# {english}'))}\n# {korean}\n", encoding="utf-8")
     shutil.copy(ROOT / "ko/interface.po", tmp_path / "ko")
     code = f"with open({str(log)!r}, 'a') as log:\n    log.write('ran ')\nprint(111 * 111)"
+    code += "\nfrom annotated_transformer.exercises import check"
+    code += "\ndef stub(n):\n    raise NotImplementedError\ncheck('causal_mask', stub)"
     result = make_book(tmp_path, code, FORK)
     assert result.returncode == 0, result.stdout
     assert log.read_bytes() == b"ran "
@@ -112,6 +118,8 @@ def test_the_korean_edition_runs_nothing_again_and_shows_what_has_fallen_behind(
     assert "their-fork/blob/colab/ko/notebooks/one.ipynb" in page
     for_colab = nbformat.reads(built(tmp_path, "_sources/ko/notebooks/one.ipynb"), as_version=4)
     assert for_colab.cells[0].source == "# 하나" and FORK in for_colab.cells[1].source
+    assert '["ANNOTATED_TRANSFORMER_LANGUAGE"] = "ko"' in for_colab.cells[1].source
+    assert "causal_mask: 아직 작성하지 않았습니다." in page and "Not written yet" not in page
 
     chapter.write_bytes(chapter.read_bytes().replace(b"# One", b"# Two"))
     assert make(tmp_path, "pages", address=FORK).returncode == 0

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotated_transformer import Translator
+from annotated_transformer.exercises.wording import korean as verdicts
 from scripts.korean.checks import HANGUL
 from scripts.korean.weave import BEHIND
 from tests.book.browsing import DISK, HTML, LAPTOP, PAGES, PHONE, ROOT, TRANSLATED, parsed, visit
@@ -27,7 +28,7 @@ def articles(name):
 @pytest.mark.parametrize("name", TRANSLATED)
 def test_nothing_is_left_in_english(name):
     _, korean = articles(name)
-    assert BEHIND not in str(korean)
+    assert BEHIND not in str(korean) and "Not written yet" not in korean.text
     assert all(HANGUL.search(image["alt"]) for image in korean.select("img"))
     for block in korean.select("p, summary, h2, h3, th, td"):
         if not block.find_parent(class_="cell_output") and not block.find_parent(
@@ -42,13 +43,18 @@ def test_nothing_is_left_in_english(name):
 
 @pytest.mark.parametrize("name", TRANSLATED)
 def test_sections_formulas_code_outputs_and_links_are_the_english_pages(name):
+    def in_korean(output):
+        """A verdict is the one output that is translated."""
+        name, _, message = output.rstrip().partition(": ")
+        return name, verdicts().get(message, message)
+
     def shared(article):
         addresses = (
             urljoin(SITE + name, a["href"]) for a in article.select("a[href]:not(.headerlink)")
         )
         return {
             "sections": [section["id"] for section in article.select("section[id]")],
-            "blocks": [block.text for block in article.select("div.math, pre")],
+            "blocks": [in_korean(block.text) for block in article.select("div.math, pre")],
             "pictures": [image["src"] for image in article.select("img")],
             "inline": {" ".join(e.text.split()) for e in article.select("span.math, code")},
             "links": Counter(address.replace("/colab/ko/", "/colab/") for address in addresses),

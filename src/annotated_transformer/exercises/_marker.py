@@ -20,6 +20,7 @@ from annotated_transformer.errors import UserError
 
 from .checking import Verdict
 from .sheet import load_answers, mark
+from .wording import LANGUAGE
 
 PATIENCE = 3  # seconds, after which a step that is still running is named
 
@@ -86,6 +87,7 @@ def _main(log_file: str, work: str, seconds: str, *names: str) -> None:
             print(json.dumps({"error": str(error)}), file=log)
             return
         print(json.dumps({"error": None}), file=log)
+        os.environ.pop(LANGUAGE, None)  # all of `grade` is English, whatever a notebook has set
         for name in names:
             with _watched(f"{work}: {name}", int(seconds), log):
                 verdict, _ = mark(name, answers)

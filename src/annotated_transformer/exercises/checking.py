@@ -15,6 +15,7 @@ from .catalogue import PREFIX, find
 from .differences import after, kind
 from .exercise import Answer, Case, Exercise, Mistake
 from .outcome import Outcome, alike, attempt, fault, named_arguments, tensors_in
+from .wording import say
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +26,7 @@ class Verdict:
     status: Literal["passed", "failed", "blank"]
     message: str
     diagnoses: tuple[str, ...] = ()
+    waits_for: str = ""  # an earlier answer that this one calls, and that is still blank
 
     @property
     def passed(self) -> bool:
@@ -41,7 +43,9 @@ def check(name: str, answer: Answer) -> Verdict:
     """Judge the function `answer` by what it does. The caller's random state is left as it was."""
     exercise = find(name)
     if not callable(answer):
-        advice = f"Pass the function itself, without calling it. This is {kind(answer)}."
+        advice = say(
+            "Pass the function itself, without calling it. This is {kind}.", kind=kind(answer)
+        )
         return Verdict(name, "failed", advice)
     # Leaving inference mode also switches gradients on, inside a caller's `torch.no_grad()`.
     with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
@@ -54,7 +58,7 @@ def judge(exercise: Exercise, answer: Answer, cases: list[Case]) -> Verdict:
     actual = [attempt(exercise, answer, case) for case in cases]
     errors = [outcome.error for outcome in actual if outcome.error is not None]
     if len(errors) == len(cases) and all(isinstance(e, NotImplementedError) for e in errors):
-        return Verdict(name, "blank", blank_message(exercise, errors[0]))
+        return blank_verdict(exercise, errors[0])
 
     for i, case in enumerate(cases):
         expected = attempt(exercise, exercise.solution, case)
@@ -64,16 +68,16 @@ def judge(exercise: Exercise, answer: Answer, cases: list[Case]) -> Verdict:
             diagnoses = _diagnose(exercise, trials[i:] + trials[:i])
             message = failure_message(exercise, answer, case, actual[i], expected, diagnoses)
             return Verdict(name, "failed", message, diagnoses)
-    message = f"Right on all {len(cases)} inputs."
+    message = say("Right on all {count} inputs.", count=len(cases))
     returned = {x.dtype for outcome in actual for x in tensors_in(outcome.value)}
     if torch.float64 in returned - {x.dtype for x in tensors_in(expected.value)}:
-        message += (
-            " But the result is float64, as NumPy makes it, and PyTorch's layers take float32."
+        message += " " + say(
+            "But the result is float64, as NumPy makes it, and PyTorch's layers take float32."
             " The capstone converts it. In a model of your own, call `.float()`."
         )
     if any(outcome.was_float for outcome in actual):
-        message += (
-            " But the result is a plain number, which carries no gradient. To train with it, leave"
+        message += " " + say(
+            "But the result is a plain number, which carries no gradient. To train with it, leave"
             " out `.item()`."
         )
     return Verdict(name, "passed", message)
@@ -84,12 +88,12 @@ def _diagnose(exercise: Exercise, trials: list[tuple[Case, Outcome]]) -> tuple[s
     mistakes, error = recognise(exercise, trials), trials[0][1].error
     if not mistakes and error is not None:
         if diagnoses := diagnose_error(error):
-            return diagnoses
+            return tuple(map(say, diagnoses))
         # A wrong shape may broadcast on some inputs, to numbers that depend on how the rest is
         # written. The same exception, on the same inputs, is then evidence enough.
         singles = [[mistake] for mistake in [*exercise.mistakes, *common_mistakes(exercise)]]
         mistakes = _first(exercise, singles, trials, _raises_alike)
-    return tuple(dict.fromkeys(mistake.diagnosis for mistake in mistakes))
+    return tuple(dict.fromkeys(say(mistake.diagnosis) for mistake in mistakes))
 
 
 def recognise(exercise: Exercise, trials: list[tuple[Case, Outcome]]) -> Sequence[Mistake]:
@@ -138,23 +142,26 @@ def explains(exercise: Exercise, suspect: Answer, trials: list[tuple[Case, Outco
     return True
 
 
-def blank_message(exercise: Exercise, error: BaseException) -> str:
+def blank_verdict(exercise: Exercise, error: BaseException) -> Verdict:
     raiser = traceback.extract_tb(error.__traceback__)[-1].name
     if raiser.removeprefix(PREFIX) in exercise.helpers:
-        return f"Waiting for {raiser}, which it calls and which is not written yet."
-    return "Not written yet. Put your code in the place of `raise NotImplementedError`."
+        text = say("Waiting for {name}, which it calls and which is not written yet.", name=raiser)
+        return Verdict(exercise.name, "blank", text, waits_for=raiser)
+    text = say("Not written yet. Put your code in the place of `raise NotImplementedError`.")
+    return Verdict(exercise.name, "blank", text)
 
 
 def error_message(exercise: Exercise, answer: Answer, error: BaseException) -> str:
     """The exception, and the last line of the answer's own file that it passed through."""
-    text = f"Your function raised {type(error).__name__}: {error}".removesuffix(": ")
+    raised = f"{type(error).__name__}: {error}".removesuffix(": ")
+    text = say("Your function raised {error}", error=raised)
     frames = traceback.extract_tb(error.__traceback__)
     file = answer.__code__.co_filename if inspect.isfunction(answer) else None
     own = [frame for frame in frames if frame.filename == file]
     if own and own[-1].line:
-        text += f"\n  line {own[-1].lineno}: {own[-1].line}"
+        text += "\n  " + say("line {number}: {code}", number=own[-1].lineno, code=own[-1].line)
     elif isinstance(error, TypeError) and not own:  # the call itself was refused
-        text += f"\nIt should begin: {exercise.stub().splitlines()[0]}"
+        text += "\n" + say("It should begin: {code}", code=exercise.stub().splitlines()[0])
     return text
 
 
@@ -168,20 +175,21 @@ def failure_message(
 ) -> str:
     """What is wrong, and then the evidence."""
     if diagnoses:
-        lines = [" Also: ".join(diagnoses)]
+        lines = [f" {say('Also:')} ".join(diagnoses)]
     elif actual.error is not None:
         lines = [error_message(exercise, answer, actual.error)]
     else:
         lines = [str(fault(actual, expected, exercise.tolerance))]
     if exercise.uses and not diagnoses:
-        lines.append(f"If it calls your {', '.join(exercise.helpers)}, check those first.")
-    lines.append("The smallest input that shows it:")
+        names = ", ".join(exercise.helpers)
+        lines.append(say("If it calls your {names}, check those first.", names=names))
+    lines.append(say("The smallest input that shows it:"))
     lines += [
         after(f"  {name} = ", value) for name, value in named_arguments(exercise, case).items()
     ]
-    lines.append(after("  expected = ", expected.value))
+    lines.append(after("  " + say("expected = "), expected.value))
     if actual.error is None:
-        lines.append(after("  yours = ", actual.value))
+        lines.append(after("  " + say("yours = "), actual.value))
     elif diagnoses:
         lines.append(error_message(exercise, answer, actual.error))
     return "\n".join(lines)

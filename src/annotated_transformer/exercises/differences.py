@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .wording import say
+
 MOST_SHOWN = 40  # a tensor with more elements than this is described and not printed
 
 
@@ -21,12 +23,17 @@ def kind(value: Any) -> str:
     """What sort of thing a value is, as a noun phrase."""
     if value is None:
         return "None"
+    if is_ordinary(value):
+        return say("a tensor of shape {shape}", shape=tuple(value.shape))
     if isinstance(value, Tensor):
-        sort = "tensor" if is_ordinary(value) else "sparse or meta tensor"
-        return f"a {sort} of shape {tuple(value.shape)}"
-    if isinstance(value, tuple | list):
-        return f"a {'tuple' if isinstance(value, tuple) else 'list'} of {len(value)}"
-    return "a number" if isinstance(value, Real) else f"of type {type(value).__name__}"
+        return say("a sparse or meta tensor of shape {shape}", shape=tuple(value.shape))
+    if isinstance(value, tuple):
+        return say("a tuple of {count}", count=len(value))
+    if isinstance(value, list):
+        return say("a list of {count}", count=len(value))
+    if isinstance(value, Real):
+        return say("a number")
+    return say("of type {name}", name=type(value).__name__)
 
 
 def shown(value: Any) -> str:
@@ -56,32 +63,40 @@ def shown(value: Any) -> str:
 
 def after(label: str, value: Any) -> str:
     """A label and then a value, with the rows of a matrix still lined up."""
-    return label + shown(value).replace("\n", "\n" + " " * len(label))
+    indent = len(label.split("\n")[-1])
+    return label + shown(value).replace("\n", "\n" + " " * indent)
 
 
-def difference(
-    actual: Any, expected: Any, tolerance: float, subject: str = "the result"
-) -> str | None:
-    """A sentence on how `actual` departs from `expected`, or None if it does not."""
+def difference(actual: Any, expected: Any, tolerance: float, part: str = "") -> str | None:
+    """A sentence on how `actual` departs from `expected`, or None if it does not.
+
+    `part` names what they are, where that is not the whole result.
+    """
     if actual is expected:
         return None
-    start = subject[0].upper() + subject[1:]
-    wrong_kind = f"{start} should be {kind(expected)}, but is {kind(actual)}."
-    if actual is None and subject == "the result":  # and not one part of it
-        return f"{wrong_kind} Is a `return` missing?"
+    subject = part or say("The result")
+    wrong_kind = say(
+        "{subject} should be {expected_kind}, but is {kind}.",
+        subject=subject,
+        expected_kind=kind(expected),
+        kind=kind(actual),
+    )
+    if actual is None and not part:
+        return f"{wrong_kind} {say('Is a `return` missing?')}"
 
     if isinstance(expected, Tensor):
         if not is_ordinary(actual):
             return wrong_kind
-        found = tensor_difference(actual.detach().cpu(), expected.detach(), tolerance)
-        return found and f"{start} {found}"
+        return tensor_difference(actual.detach().cpu(), expected.detach(), tolerance, subject)
 
     if isinstance(expected, Mapping):
         if not isinstance(actual, Mapping):
             return wrong_kind
         for key in [*expected, *actual]:
-            if (key in actual) != (key in expected):
-                return f"{start} should {'not ' if key in actual else ''}have the key {key!r}."
+            if key not in actual:
+                return say("{subject} should have the key {key!r}.", subject=subject, key=key)
+            if key not in expected:
+                return say("{subject} should not have the key {key!r}.", subject=subject, key=key)
         parts = [(actual[key], expected[key], f"{subject}[{key!r}]") for key in expected]
     elif isinstance(expected, tuple | list):
         if not isinstance(actual, tuple | list) or len(actual) != len(expected):
@@ -96,24 +111,45 @@ def difference(
             same = math.isclose(actual, expected, rel_tol=tolerance)
         else:
             same = actual == expected
-        return None if same else f"{start} should be {shown(expected)}, but is {shown(actual)}."
+        return None if same else wrong_value(actual, expected, subject)
     return next(filter(None, (difference(a, e, tolerance, name) for a, e, name in parts)), None)
+
+
+def wrong_value(actual: Any, expected: Any, subject: str) -> str:
+    return say(
+        "{subject} should be {expected}, but is {actual}.",
+        subject=subject,
+        expected=shown(expected),
+        actual=shown(actual),
+    )
 
 
 def element_type(x: Tensor) -> str:
     if x.dtype == torch.bool:
-        return "booleans"
+        return say("booleans")
     if x.is_complex():
-        return "complex numbers"
-    return "floating-point numbers" if x.is_floating_point() else "integers"
+        return say("complex numbers")
+    return say("floating-point numbers") if x.is_floating_point() else say("integers")
 
 
-def tensor_difference(actual: Tensor, expected: Tensor, tolerance: float) -> str | None:
-    """The rest of a sentence that begins "The result", or None if the tensors agree."""
+def tensor_difference(
+    actual: Tensor, expected: Tensor, tolerance: float, subject: str
+) -> str | None:
+    """A sentence on how two tensors differ, or None if they agree."""
     if actual.shape != expected.shape:
-        return f"should have the shape {tuple(expected.shape)}, but has {tuple(actual.shape)}."
+        return say(
+            "{subject} should have the shape {expected}, but has {actual}.",
+            subject=subject,
+            expected=tuple(expected.shape),
+            actual=tuple(actual.shape),
+        )
     if element_type(actual) != element_type(expected):
-        return f"should hold {element_type(expected)}, but its dtype is {actual.dtype}."
+        return say(
+            "{subject} should hold {elements}, but its dtype is {dtype}.",
+            subject=subject,
+            elements=element_type(expected),
+            dtype=actual.dtype,
+        )
     if expected.is_floating_point():
         # Rounding error grows with the largest number in play, however small this element is.
         largest = expected.nan_to_num(0, 0, 0).abs().max().item() if expected.numel() else 0.0
@@ -124,10 +160,16 @@ def tensor_difference(actual: Tensor, expected: Tensor, tolerance: float) -> str
     if not wrong.any():
         return None
     index = wrong.nonzero()[0].tolist()
-    should, does = (shown(x[tuple(index)].item()) for x in (expected, actual))
+    should, does = (x[tuple(index)].item() for x in (expected, actual))
     if not index:
-        return f"should be {should}, but is {does}."
-    return (
-        f"is wrong in {int(wrong.sum())} of {wrong.numel()} places."
-        f" At {index} it should be {should}, but is {does}."
+        return wrong_value(does, should, subject)
+    return say(
+        "{subject} is wrong in {count} of {size} places."
+        " At {index} it should be {expected}, but is {actual}.",
+        subject=subject,
+        count=int(wrong.sum()),
+        size=wrong.numel(),
+        index=index,
+        expected=shown(should),
+        actual=shown(does),
     )

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from .differences import difference
 from .exercise import Answer, Case, Exercise
+from .wording import say
 
 
 @dataclass
@@ -87,23 +88,30 @@ def fault(actual: Outcome, expected: Outcome, tolerance: float) -> str | None:
     if found := difference(actual.value, expected.value, tolerance):
         return found
     if actual.altered != expected.altered:
-        return (
-            f"The result is right, but your function changed its argument"
-            f" {', '.join(actual.altered)}, which the caller still needs. Look for `+=`, an"
-            " assignment to an element, or a method that works in place."
+        return say(
+            "The result is right, but your function changed its argument {names}, which the caller"
+            " still needs. Look for `+=`, an assignment to an element, or a method that works in"
+            " place.",
+            names=", ".join(actual.altered),
         )
     if actual.was_float:
         return None
     for name, gradient in expected.gradients.items():
-        subject = f"its gradient with respect to {name}"
+        subject = say("Its gradient with respect to {name}", name=name)
         if found := difference(actual.gradients[name], gradient, 10 * tolerance, subject):
-            advice = (
-                "Some of it arrives, so look for a part of the result that is treated as constant."
-                if actual.gradients[name].any()
-                else "A gradient does not pass through `.detach()`, `.data`, `.item()`,"
-                " `torch.tensor(...)` or NumPy."
+            if actual.gradients[name].any():
+                advice = say(
+                    "Some of it arrives, so look for a part of the result that is treated as"
+                    " constant."
+                )
+            else:
+                advice = say(
+                    "A gradient does not pass through `.detach()`, `.data`, `.item()`,"
+                    " `torch.tensor(...)` or NumPy."
+                )
+            return " ".join(
+                [say("The result is right, but training would go wrong."), found, advice]
             )
-            return f"The result is right, but training would go wrong. {found} {advice}"
     return None
 
 

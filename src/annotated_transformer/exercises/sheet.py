@@ -15,6 +15,7 @@ from ._notebook import notebook_answers
 from .catalogue import EXERCISES, PREFIX
 from .checking import Verdict, check
 from .exercise import Answer
+from .wording import say
 
 _SUFFIXES = (".py", ".ipynb")
 
@@ -99,7 +100,8 @@ def _is_stub(answer: Any) -> bool:
 
 def mark(name: str, answers: Mapping[str, Any]) -> tuple[Verdict, Answer | None]:
     """Check `my_NAME`, or `NAME` if that is blank or absent. Returns the answer that was judged."""
-    verdict = Verdict(name, "blank", f"There is no function named {name} or {PREFIX}{name}.")
+    absent = say("There is no function named {name} or {prefix}{name}.", name=name, prefix=PREFIX)
+    verdict = Verdict(name, "blank", absent)
     for key in (PREFIX + name, name):
         if key in answers:
             verdict = check(name, answers[key])

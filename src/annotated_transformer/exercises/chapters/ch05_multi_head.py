@@ -8,6 +8,7 @@ from annotated_transformer.model import scaled_dot_product_attention
 
 from ..exercise import Case, Exercise, Mistake
 from ..inputs import numbers, some_keys, traced, unsettled
+from ..wording import say
 
 
 def split_heads(x: Tensor, h: int) -> Tensor:
@@ -138,7 +139,11 @@ def multi_head_case(
 
     def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         if q.ndim != 4 or len(q) != len(x):
-            raise ValueError(f"attend takes (batch, h, length, width), but q is {tuple(q.shape)}")
+            raise ValueError(
+                say(
+                    "attend takes (batch, h, length, width), but q is {shape}", shape=tuple(q.shape)
+                )
+            )
         return scaled_dot_product_attention(q, k, v, mask)[0]
 
     d_model = x.size(-1)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from annotated_transformer.text.batches import Batch, make_batch
 
 from ..exercise import Answer, Exercise, Mistake
+from ..wording import say
 
 
 def training_step(
@@ -82,9 +83,9 @@ def take_steps(answer: Answer, rates: list[float]) -> dict[str, Any]:
     batch = make_batch([([4, 5], [5, 4, 4]), ([5], [4])])
     losses = [answer(model.eval(), optimizer, batch, loss_function, rate) for rate in rates]
     return {
-        "type of the loss": type(losses[0]).__name__,
-        "losses": losses,
-        "weights afterwards": model.table.detach(),
+        say("type of the loss"): type(losses[0]).__name__,
+        say("losses"): losses,
+        say("weights afterwards"): model.table.detach(),
     }
 
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ..exercise import Case, Exercise, Mistake
+from ..wording import say
 
 NextLogits = Callable[[list[int]], Tensor]
 
@@ -27,9 +28,9 @@ def scripted(sentence: list[int], bos: int, eos: int, limit: int, top: float = -
 
     def next_logits(prefix: list[int]) -> Tensor:
         if not isinstance(prefix, list | tuple):
-            raise TypeError("next_logits takes a list")
+            raise TypeError(say("next_logits takes a list"))
         if len(prefix) > 1000:
-            raise RuntimeError("the prefix has over 1000 tokens: does your loop ever end?")
+            raise RuntimeError(say("the prefix has over 1000 tokens: does your loop ever end?"))
         on_script = 0 < len(prefix) < len(script) and list(prefix) == script[: len(prefix)]
         logits = top - 1 - torch.arange(10.0) / 10
         logits[script[len(prefix)] if on_script else 9] = top
