@@ -20,7 +20,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from sphinx_external_toc.parsing import parse_toc_yaml
 
-from book._ext.book_address import repository, with_address
+from book._ext.book_address import pinned, with_address
 
 CACHE = "_build/.jupyter_cache"
 MOST_JOBS = 4  # each holds its own torch, and its models, in memory
@@ -34,7 +34,7 @@ def chapters() -> list[Path]:
 
 def read(path: Path) -> nbformat.NotebookNode:
     """The notebook as Sphinx will read it, with the repository's address in its set-up cell."""
-    return nbformat.reads(with_address(path.read_text(encoding="utf-8"), repository()), 4)
+    return nbformat.reads(with_address(path.read_text(encoding="utf-8"), pinned()), 4)
 
 
 def run(path: Path) -> CacheBundleIn:

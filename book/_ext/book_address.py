@@ -2,10 +2,12 @@
 
 No committed file holds the address, so a fork needs no edits. It comes from one environment
 variable, BOOK_REPOSITORY, and goes into the set-up cells, the Colab buttons and the manual.
+The set-up cells also get the commit, so that a saved notebook outlives changes to the package.
 """
 
 import os
 import re
+import subprocess
 from base64 import b64encode
 from html import escape
 from pathlib import Path
@@ -30,6 +32,17 @@ def repository() -> str:
     return address
 
 
+def pinned() -> str:
+    """What a set-up cell installs: `address@commit` as pip writes it, or "" with no address."""
+    if not repository():
+        return ""
+    command = ["git", "rev-parse", "HEAD"]
+    head = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, encoding="utf-8")
+    if head.returncode:
+        raise ConfigError("Build from a git clone: with BOOK_REPOSITORY, notebooks name a commit.")
+    return f"{repository()}@{head.stdout.strip()}"
+
+
 def with_address(notebook: str, address: str) -> str:
     """A notebook's JSON, with the setting in its set-up cell filled in."""
     return notebook.replace(EMPTY_SETTING, rf"REPOSITORY = \"{address}\"", 1)
@@ -46,7 +59,7 @@ def colab_link(address: str, docname: str) -> str | None:
 
 def fill_in_page(app: Sphinx, docname: str, source: list[str]) -> None:
     if docname.startswith("notebooks/"):
-        source[0] = with_address(source[0], repository())
+        source[0] = with_address(source[0], pinned())
     else:
         source[0] = source[0].replace(PLACEHOLDER, repository() or BLANK)
 
@@ -67,7 +80,7 @@ def explain_the_blank(app: Sphinx, doctree: nodes.document) -> None:
 def download_link(app: Sphinx, docname: str) -> str:
     """A browser will not save a file that a page on disk links to, so the link holds a copy."""
     notebook = Path(app.env.doc2path(docname)).read_text(encoding="utf-8")
-    copy = b64encode(with_address(notebook, repository()).encode()).decode("ascii")
+    copy = b64encode(with_address(notebook, pinned()).encode()).decode("ascii")
     file, label = escape(f"{docname}.ipynb"), _("Download the notebook")
     return (
         f'<a href="{"../" * docname.count("/")}_sources/{file}" download="{Path(file).name}" '
@@ -91,11 +104,11 @@ def add_buttons(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 def fill_in_downloads(app: Sphinx, error: Exception | None) -> None:
     for path in Path(app.outdir).glob("_sources/notebooks/*.ipynb"):
         notebook = path.read_text(encoding="utf-8")
-        path.write_text(with_address(notebook, repository()), encoding="utf-8")
+        path.write_text(with_address(notebook, pinned()), encoding="utf-8")
 
 
 def setup(app: Sphinx) -> None:
-    repository()  # refuse a bad address now, before any chapter has run
+    pinned()  # refuse a bad address now, before any chapter has run
     app.connect("source-read", fill_in_page)
     app.connect("doctree-read", explain_the_blank)
     app.connect("doctree-resolved", add_buttons)

@@ -45,7 +45,13 @@ def make_book(folder, code, address=""):
     )
     (folder / "notebooks").mkdir()
     nbformat.write(notebook, folder / "notebooks/one.ipynb")
+    git(folder, "init")
+    git(folder, "-c", "user.name=A", "-c", "user.email=a@b.c", "commit", "--allow-empty", "-m.")
     return make(folder, "book", address=address)
+
+
+def git(folder, *arguments):
+    return subprocess.check_output(["git", *arguments], cwd=folder, encoding="utf-8").strip()
 
 
 def make(folder, *arguments, address=""):
@@ -69,12 +75,13 @@ def test_a_forks_book_points_at_the_fork(tmp_path):
     assert result.returncode == 0, result.stdout
 
     page = built(tmp_path, "notebooks/one.html")
-    assert f"address: {FORK}" in page
+    pinned = f"{FORK}@{git(tmp_path, 'rev-parse', 'HEAD')}"
+    assert f"address: {pinned}" in page
     assert "google.com/github/a-reader/their-fork/blob/colab/notebooks/one.ipynb" in page
     assert f"git clone {FORK}" in built(tmp_path, "book/welcome.html")
 
     download = nbformat.reads(built(tmp_path, "_sources/notebooks/one.ipynb"), as_version=4)
-    assert f'REPOSITORY = "{FORK}"' in download.cells[1].source
+    assert f'REPOSITORY = "{pinned}"' in download.cells[1].source
     assert FORK not in (tmp_path / "notebooks/one.ipynb").read_text(encoding="utf-8")
 
 
@@ -117,7 +124,8 @@ def test_the_korean_edition_runs_nothing_again_and_shows_what_has_fallen_behind(
     assert "하나" in page and "12321" in page and BEHIND not in page
     assert "their-fork/blob/colab/ko/notebooks/one.ipynb" in page
     for_colab = nbformat.reads(built(tmp_path, "_sources/ko/notebooks/one.ipynb"), as_version=4)
-    assert for_colab.cells[0].source == "# 하나" and FORK in for_colab.cells[1].source
+    assert for_colab.cells[0].source == "# 하나"
+    assert f"{FORK}@{git(tmp_path, 'rev-parse', 'HEAD')}" in for_colab.cells[1].source
     assert '["ANNOTATED_TRANSFORMER_LANGUAGE"] = "ko"' in for_colab.cells[1].source
     assert "causal_mask: 아직 작성하지 않았습니다." in page and "Not written yet" not in page
 
