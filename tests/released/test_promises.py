@@ -1,86 +1,88 @@
-"""What a release offered keeps working. `scripts/freeze_release.py` made each folder here."""
+"""What a release showed and stored keeps working. `scripts/freeze_release.py` made each folder."""
 
 import json
+import pkgutil
 import shutil
-import signal
 import subprocess
-from dataclasses import make_dataclass
 from pathlib import Path
 
 import nbformat
 import pytest
-import torch
 
-from annotated_transformer import Translator
-from annotated_transformer.inference import folder
-from annotated_transformer.model import ModelConfig
-from annotated_transformer.training import presets, run_folder
-from annotated_transformer.training.trainer import Trainer
-from scripts.freeze_release import flags
+from scripts.freeze_release import flags, interrupted_after, last_perplexity, outputs
 from tests.cli.test_train import call
 from tests.gpu.test_notebooks import run
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-
-
-@pytest.fixture(params=sorted(p.parent for p in HERE.glob("*/facts.json")), ids=lambda p: p.name)
-def release(request):
-    return request.param
+LAST = "c95b6f6"
+FORMATS = {"format 1": "c5eb274", "format 2": "c95b6f6"}
+RETIRED = ("machine.swaps.", "training.fast.")  # chapter 17's fast paths: see CHANGELOG.md
 
 
 def frozen(release, name):
-    return json.loads((release / f"{name}.json").read_bytes())
+    return json.loads((HERE / release / f"{name}.json").read_bytes())
 
 
-def test_every_flag_is_there(release):
-    for command, old in frozen(release, "facts")["flags"].items():
+def test_every_name_that_was_shown_is_there():
+    gone = []
+    for name in frozen(LAST, "shown")["names"]:
+        try:
+            pkgutil.resolve_name(f"annotated_transformer.{name}")
+        except (ImportError, AttributeError):
+            gone.append(name)
+    assert not [name for name in gone if not name.startswith(RETIRED)]
+
+
+def test_every_flag_is_there():
+    for command, old in frozen(LAST, "shown")["flags"].items():
         assert set(old) <= set(flags()[command])
 
 
-@pytest.fixture(params=["as it is", "with new fields"])
-def later_release(request, monkeypatch):
-    if request.param == "with new fields":
-        config, recipe = (
-            make_dataclass(old.__name__, [(name, int, 7)], bases=(old,), frozen=True)
-            for old, name in [(ModelConfig, "window"), (presets.Recipe, "patience")]
-        )
-        for module in (presets, folder):
-            monkeypatch.setattr(module, "ModelConfig", config)
-        for module in (presets, run_folder):
-            monkeypatch.setattr(module, "Recipe", recipe)
+@pytest.fixture(params=FORMATS.values(), ids=FORMATS)
+def release(request, tmp_path, monkeypatch):
+    """The release's commit. The test works in a copy of its folder."""
+    monkeypatch.chdir(shutil.copytree(HERE / request.param, tmp_path / "copy"))
+    assert Path("run/checkpoint.pt").exists()  # or --resume would start a long run
+    return request.param
 
 
-def test_a_released_model_opens(release, later_release):
-    model = Translator.load(release / "model", "cpu").model
-    logits = model(torch.tensor([[300, 301, 3]]), torch.tensor([[2, 302]]))[0, -1, -8:]
-    assert logits.tolist() == pytest.approx(frozen(release, "facts")["logits"], abs=1e-4)
+def test_a_released_model_opens(release):
+    then, now = frozen(release, "facts"), outputs(Path("model"))
+    assert now["ids"] == then["ids"]
+    assert now["logits"] == pytest.approx(then["logits"], abs=1e-4)
 
 
-def test_a_released_run_resumes_twice(release, later_release, tmp_path, monkeypatch, capsys):
-    def stop_at_45(trainer, batches, update=Trainer.update):
-        if trainer.step == 44:
-            signal.raise_signal(signal.SIGINT)
-        return update(trainer, batches)
-
-    monkeypatch.setattr(Trainer, "update", stop_at_45)
-    monkeypatch.chdir(shutil.copytree(release, tmp_path / "copy"))
-    for step, status in [(30, 130), (45, 0)]:
-        result = call(capsys, "train", "--resume", "--out", "run")
-        assert result[0] == status and f"Resuming after step {step} of 60" in result[2]
+def test_a_released_run_resumes_twice_on_its_own_pairs(release, capsys):
+    assert b"bin\rhier" in Path("pairs.tsv").read_bytes()  # a line end in format 1, then a space
+    with interrupted_after(15):
+        status, _, notices = call(capsys, "train", "--resume", "--out", "run")
+    assert status == 130 and "Resuming after step 30 of 60" in notices, notices
+    status, _, notices = call(capsys, "train", "--resume", "--out", "run")
+    assert status == 0 and "Resuming after step 45 of 60" in notices, notices
     unbroken = frozen(release, "facts")["val_perplexity"]
-    assert run_folder.read_metrics("run")[-1]["val_perplexity"] == pytest.approx(unbroken, rel=0.03)
+    assert last_perplexity(Path("run")) == pytest.approx(unbroken, rel=0.03)
+
+
+def test_a_released_run_does_not_resume_on_other_pairs_or_settings(release, capsys):
     assert call(capsys, "train", "--resume", "--out", "run", "--set", "both_ways=0.5")[0] == 1
+    Path("pairs.tsv").write_bytes(Path("pairs.tsv").read_bytes().replace(b"here", b"there"))
+    assert call(capsys, "train", "--resume", "--out", "run")[0] == 1
+    kept = HERE / release / "run/checkpoint.pt"
+    assert Path("run/checkpoint.pt").read_bytes() == kept.read_bytes()
 
 
 def code(notebook):
     return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
 
 
+CHAPTERS = [path for path in sorted(ROOT.glob("notebooks/*.ipynb")) if path.stem != "17_speed"]
+
+
 @pytest.mark.notebooks
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_a_released_notebook_runs_unchanged(release, path, tmp_path):
-    command = ["git", "show", f"{release.name}:notebooks/{path.name}"]
+@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+def test_a_released_notebook_runs(path, tmp_path):
+    command = ["git", "show", f"{LAST}:notebooks/{path.name}"]
     shown = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
     if shown.returncode:
         pytest.skip("the release lacks this notebook, or this clone lacks the release")

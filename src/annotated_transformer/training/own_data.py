@@ -1,19 +1,17 @@
 """The data that a model was trained on: to find it again, and to keep it out of a score."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-from annotated_transformer.errors import UserError
 from annotated_transformer.inference.folder import NAMED, find_model
 from annotated_transformer.text.corpus import Corpus, Pair
+from annotated_transformer.text.earlier import corpus_with_checksum
 from annotated_transformer.text.loading import BUILT_IN, is_here, load_corpus
 from annotated_transformer.training.prepare import training_pairs
 from annotated_transformer.training.presets import SMALL, Recipe
-from annotated_transformer.training.run_folder import RECORD, data_checksum, read_settings
+from annotated_transformer.training.run_folder import RECORD, read_settings
 
 READING = ("data", "columns", "header", "encoding")  # the options that say how to read a corpus
 
@@ -37,21 +35,7 @@ def corpus_of(folder: Path, reading: dict[str, Any]) -> Corpus | None:
         return None
     if (saved := read_settings(folder)) is None:  # a shipped model
         return load_corpus(**reading) if reading == reading_of(folder) else None
-    for attempt in _readings(reading, saved["format_version"]):
-        with suppress(UserError):
-            corpus = load_corpus(**attempt, notify=lambda message: None)
-            if data_checksum(corpus) == saved["settings"]["data checksum"]:
-                return corpus
-    return None
-
-
-def _readings(reading: dict[str, Any], version: int) -> Iterator[dict[str, Any]]:
-    """`reading`, then the other guesses at a header and columns that a run of format 1 made."""
-    yield reading
-    if version == 1 and reading["data"][0] not in BUILT_IN:
-        columns = [reading["columns"]] if "columns" in reading else [None, "1,2", "2,3", "1,3"]
-        for chosen, header in product(columns, [False, True]):
-            yield reading | {"columns": chosen, "header": header}
+    return corpus_with_checksum(reading, saved["settings"]["data checksum"])
 
 
 def trained_on(folder: Path, corpus: Corpus | None) -> list[Pair]:
