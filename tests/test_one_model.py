@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch import nn
 
-from annotated_transformer import Translator, UserError
+from annotated_transformer import Translator
 from annotated_transformer.model import (
     ModelConfig,
     Transformer,
@@ -176,13 +176,6 @@ def test_a_part_that_computes_in_float32_trains_in_bfloat16():
     expected = plain_step(model)[0]
     assert one_step(model, torch.bfloat16)[0][0].item() == pytest.approx(expected.item(), rel=0.03)
     assert seen[-1] == torch.bfloat16
-
-
-def test_attention_with_no_weights_to_draw_is_named():
-    model = new_model()
-    model.decoder.layers[0].cross_attention.forward = lambda x, *_, **__: x
-    with pytest.raises(UserError, match="decoder.layers.0.cross_attention has no weights"):
-        Translator(model, TOKENIZER).trace(*PAIRS[0])
 
 
 def test_plain_runs_no_fast_path(monkeypatch):

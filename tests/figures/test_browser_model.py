@@ -17,6 +17,7 @@ from annotated_transformer import model as python_model
 from annotated_transformer.figures import live
 from annotated_transformer.inference.recording import record_attention
 from annotated_transformer.inference.search import NEVER_WRITTEN, plain_beam_search
+from annotated_transformer.language import modernise
 from annotated_transformer.model import ModelConfig, Transformer, attention
 from annotated_transformer.text.batches import pad
 from annotated_transformer.text.tokenizer import BOS, EOS, Tokenizer
@@ -263,12 +264,19 @@ def test_a_readers_own_shape_of_model_runs(visit, tokenizer, tmp_path, settings)
     assert [i for i in ids if i != EOS] == plain_beam_search(translator.model, source, beam=3)
 
 
-def test_a_model_with_a_hook_or_a_part_of_its_own_is_refused(tokenizer):
-    hooked, shorter = small(tokenizer), small(tokenizer)
-    without_scale(hooked.model)
+def test_a_part_that_the_page_lacks_is_refused_by_name(tokenizer):
+    unscaled, shorter, hooked, modern = (small(tokenizer) for _ in range(4))
+    without_scale(unscaled.model)
     del shorter.model.encoder.layers[1]
-    for translator in (hooked, shorter):
-        with pytest.raises(UserError, match="hooks or parts of its own"):
+    hooked.model.decoder.register_forward_hook(lambda *_: None)  # no trial would notice this one
+    modernise(modern.model, rms_norm=True, window=50)
+    for translator, name in [
+        (unscaled, "a hook on"),
+        (shorter, "a change to encoder.layers"),
+        (hooked, "a hook on decoder,"),
+        (modern, "rms_norm, window,"),
+    ]:
+        with pytest.raises(UserError, match=f"has {name}.* a live page cannot run"):
             live.live_widget(translator, "I am")
 
 

@@ -256,6 +256,23 @@ def test_a_language_models_heads_need_no_kinds_and_no_steps(visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+def test_only_the_attentions_that_a_model_has_are_offered(visit, trace):
+    cross = trace.cross.clone()
+    cross[0], cross[1, 2] = torch.nan, torch.nan
+    partial = replace(trace, encoder=None, decoder=trace.decoder[:1], cross=cross)
+    page = visit(figures.explorer(partial).page())
+    assert option(page, "Attention", "decoder").count() == 1
+    assert option(page, "Attention", "encoder").count() == 0
+    assert_heatmap(page, trace.cross[1, :2].mean(0))
+    assert "layers" not in page.locator(".at-facts").text_content()
+    option(page, "Attention", "decoder").click()
+    assert "no weights" in page.get_by_role("status").text_content()
+    option(page, "Layer", 0).click()
+    assert_heatmap(page, trace.decoder[0].mean(0))
+    option(page, "Head", "all").click()
+    assert page.locator(".at-thumbnail").count() == 3
+
+
 def test_the_browser_labels_pieces_as_the_still_figures_do(visit):
     page = visit(f"<script>{_source('pieces.js')}</script>")
     for pieces in ODD_PIECES:

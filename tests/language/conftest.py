@@ -1,11 +1,15 @@
 """Small checkpoints with every weight random, written by `transformers`."""
 
 import functools
+import json
+import shutil
 
 import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+from annotated_transformer.cli import main
 
 SHAPE = {
     "vocab_size": 256,
@@ -30,10 +34,10 @@ def checkpoint(tmp_path_factory):
     """`checkpoint(kind)` is their model and its folder. The tokens are the 256 bytes."""
 
     @functools.cache
-    def make(kind):
+    def make(kind, task=None, **settings):
         torch.manual_seed(0)
-        config = transformers.AutoConfig.for_model(kind, **SHAPE, **KINDS[kind])
-        task = "AutoModelForMaskedLM" if kind == "bert" else "AutoModelForCausalLM"
+        config = transformers.AutoConfig.for_model(kind, **SHAPE | KINDS[kind] | settings)
+        task = task or ("AutoModelForMaskedLM" if kind == "bert" else "AutoModelForCausalLM")
         model = getattr(transformers, task).from_config(config).eval()
         for parameter in model.parameters():
             torch.nn.init.normal_(parameter, std=0.5)
@@ -48,3 +52,42 @@ def checkpoint(tmp_path_factory):
         return model, folder
 
     return make
+
+
+@pytest.fixture
+def copy(checkpoint, tmp_path):
+    """A folder to change: its config gets these settings, and loses those that are `without`."""
+
+    def make(kind, without=(), made_with=None, **settings):
+        folder = shutil.copytree(checkpoint(kind, **made_with or {})[1], tmp_path / "copy")
+        config = json.loads((folder / "config.json").read_bytes())
+        config = {name: value for name, value in config.items() if name not in without} | settings
+        (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command. Returns its exit status, output and notices."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([*map(str, arguments)])
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def refusal(command):
+    """The one line with which a command fails."""
+
+    def run(*arguments):
+        status, out, error = command(*arguments)
+        assert (status, out, error.count("\n")) == (1, "", 1), error
+        return error
+
+    return run

@@ -1,4 +1,4 @@
-"""GPT-2, SmolLM2 and BERT in the package's layers, against `transformers`. They take 1.3 GB."""
+"""GPT-2, SmolLM2 and BERT in the package's layers, against `transformers`. They take 1.5 GB."""
 
 import pytest
 import torch
@@ -64,3 +64,9 @@ def test_bert_gives_their_logits_in_a_padded_batch(missing):
         assert_as_recorded(likeliest, load_record("bert")["blanks"][text])
     with pytest.raises(UserError, match=r"write \[MASK\] once"):
         ours.likeliest("There is no blank here.")
+
+
+def test_a_chat_model_answers_and_stops(missing):
+    name = f"{SMOLLM2}-Instruct"
+    answer = "".join(load(name, missing).write("What is the capital of Spain?", temperature=0))
+    assert answer == "The capital of Spain is Madrid."

@@ -4,6 +4,7 @@ Each command imports torch inside its function, so that `--help` answers at once
 """
 
 import io
+import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NoReturn
@@ -63,10 +64,12 @@ EXAMPLES: dict[Callable[..., None], list[str]] = {
         'attend "A dog runs." --target "Ein Hund rennt." --out attention.png',
         'attend "A dog runs." --kind encoder --layer 0 --head 2 --words --out slide.svg',
         'attend "I am a student." --model runs/mine --out mine.html --live',
+        'attend "I am a student." --model openai-community/gpt2 --out gpt2.html',
     ],
     generate.generate: [
         'generate "The capital of France is" --model openai-community/gpt2 --temperature 0',
         'generate "Once upon a time" --model HuggingFaceTB/SmolLM2-135M --top-p 0.9 --seed 1',
+        'generate "What is the capital of Spain?" --model HuggingFaceTB/SmolLM2-135M-Instruct',
     ],
     grade.exercises: ["exercises answers.py"],
     grade.grade: [
@@ -109,6 +112,7 @@ def repeat_data_flag(arguments: Sequence[str]) -> list[str]:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit. A user's mistake ends in one line, with no traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # a failed download is reported once, by us
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     try:

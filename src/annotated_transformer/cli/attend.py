@@ -31,7 +31,9 @@ def attend(
         typer.Option(metavar="TEXT", help="Have the model read this translation, not its own."),
     ] = None,
     device: Device = None,
-    kind: Annotated[_Kind, typer.Option(help="Which of the three attentions.")] = _Kind.cross,
+    kind: Annotated[
+        _Kind | None, typer.Option(help="Which attention. Default: the first that the model has.")
+    ] = None,
     layer: Annotated[
         int, typer.Option(metavar="N", help="Which layer, from 0; -1 is the last.")
     ] = -1,
@@ -44,7 +46,7 @@ def attend(
         typer.Option("--live", help="Put the model in the .html page, to type at and to break."),
     ] = False,
 ) -> None:
-    """Translate one sentence and draw its attention. Without --model, it uses `everyday`."""
+    """Draw where a model looks as it translates or reads a text. The default is `everyday`."""
     if out.suffix.lower() not in (".png", ".svg", ".html"):
         raise UserError(f"cannot draw to {out}: end its name in .png, .svg or .html")
     if live and out.suffix.lower() != ".html":
@@ -55,11 +57,26 @@ def attend(
     from annotated_transformer.figures import save_attention
     from annotated_transformer.figures.live import live_widget
     from annotated_transformer.inference.folder import NAMED
+    from annotated_transformer.inference.opening import open_model
     from annotated_transformer.inference.translator import Translator
+    from annotated_transformer.language.architecture import config_of
+    from annotated_transformer.language.pretrained import Pretrained
+    from annotated_transformer.machine.device import pick_device
 
-    translator = Translator.load(NAMED["everyday"] if model is None else model, device)
+    chosen = kind.value if kind else None
+    view: dict[str, Any] = {"kind": chosen, "layer": layer, "head": head, "words": words}
+    where = pick_device(device)
+    stored = open_model(NAMED["everyday"] if model is None else model)
+    stored.model.to(where)
+    if config_of(stored.model).stacks != "both":
+        if live or target is not None:
+            flag = "--live" if live else "--target"
+            raise UserError(f"{flag} needs a translator, and {model} has one stack: leave it out")
+        save_attention(Pretrained.of(stored).trace(sentence), out, **view)
+        notify(f"Wrote {out}")
+        return
+    translator = Translator.of(stored)
     trace = translator.trace(sentence, target)
-    view: dict[str, Any] = {"kind": kind.value, "layer": layer, "head": head, "words": words}
     if live:
         page = live_widget(translator, sentence, target, **view).page()
         write_atomically(out, page.encode("utf-8"))

@@ -1,4 +1,4 @@
-"""`generate`: a published language model continues a text, in the book's own layers."""
+"""`generate`: a language model continues a text, or a chat model answers it."""
 
 from typing import Annotated
 
@@ -12,7 +12,7 @@ def generate(
     prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="In quotation marks.")],
     model: Annotated[
         str,
-        Option(metavar="HUB_NAME|DIR", help="A model on Hugging Face's hub, or a folder with one."),
+        Option(metavar="HUB_NAME|DIR", help="A model on Hugging Face's hub, or in a folder."),
     ],
     tokens: Annotated[int, Option(min=1, metavar="N", help="The most tokens to write.")] = 50,
     temperature: Annotated[
@@ -30,22 +30,23 @@ def generate(
     seed: Annotated[
         int | None, Option(min=0, max=2**63, metavar="N", help="Draw the same text every time.")
     ] = None,
+    raw: Annotated[
+        bool, Option("--raw", help="Give a chat model the bare prompt, without its template.")
+    ] = False,
     device: Device = None,
 ) -> None:
-    """Continue a text with a pretrained language model, such as GPT-2."""
+    """Continue a text with a language model: GPT-2, say, or your own. A chat model answers."""
     import torch
-    from huggingface_hub.utils import logging
 
     from annotated_transformer.language.pretrained import load_pretrained
     from annotated_transformer.machine.device import pick_device
 
-    logging.set_verbosity_error()  # a failed download is reported once, by us
     where, pretrained = pick_device(device), load_pretrained(model)
     pretrained.model.to(where)
     if seed is None:
         torch.seed()
     else:
         torch.manual_seed(seed)
-    for text in pretrained.write(prompt, tokens, temperature, top_k, top_p):
+    for text in pretrained.write(prompt, tokens, temperature, top_k, top_p, raw):
         print(text, end="", flush=True)
     print()

@@ -47,7 +47,7 @@ Device = Annotated[
 ]
 Model = Annotated[
     str | None,
-    Option(metavar="NAME | DIR", help="everyday, multi30k, or a folder made by `train`."),
+    Option(metavar="NAME | DIR", help="everyday, multi30k, a folder, or a name on the hub."),
 ]
 Beam = Annotated[
     int | None,

@@ -1,6 +1,7 @@
 """The live page: a model that runs in the reader's browser, by the scripts in `web/model/`."""
 
 import base64
+import copy
 import json
 from dataclasses import asdict
 from typing import Any
@@ -10,9 +11,9 @@ import torch
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.mode import evaluating
 from annotated_transformer.inference.translator import Translator
+from annotated_transformer.language.architecture import Architecture, config_of, own_parts
 from annotated_transformer.limits import MAX_EXPLORER_TOKENS, MAX_LIVE_PARAMETERS
-from annotated_transformer.machine.device import seeded
-from annotated_transformer.model import Transformer
+from annotated_transformer.model import ModelConfig, Transformer
 from annotated_transformer.text.tokenizer import BOS, EOS, Tokenizer
 
 from .traces import _alt, _view, attention_figure
@@ -75,13 +76,14 @@ def _limit(translator: Translator) -> int:
 
 def _pack_model(translator: Translator) -> dict[str, Any]:
     """All that `web/model/translator.js` needs, with some logits by which it checks itself."""
+    _check_parts(translator.model)
     count = sum(parameter.numel() for parameter in translator.model.parameters())
     if count > MAX_LIVE_PARAMETERS:
         raise UserError(
             f"This model has {count:,} parameters, and a live page holds at most "
             f"{MAX_LIVE_PARAMETERS:,}: leave out --live."
         )
-    model = _plain_copy(translator.model)
+    model = copy.deepcopy(translator.model).cpu().float()
     rounded = {name: x.half() for name, x in model.state_dict().items()}
     model.load_state_dict(rounded)  # so that the probe sees the weights that the page will have
     parameters = {
@@ -107,20 +109,15 @@ def _probe(model: Transformer) -> dict[str, list[Any]]:
     return pair | {"logits": logits[0, -1, :_FIRST_PIECE].tolist()}
 
 
-def _plain_copy(model: Transformer) -> Transformer:
-    """The book's own Transformer with these weights, since no other is written in JavaScript."""
-    with seeded(0):
-        plain = Transformer(model.config)
-    shapes = [{name: x.shape for name, x in m.state_dict().items()} for m in (model, plain)]
-    if shapes[0] == shapes[1]:
-        plain.load_state_dict(model.state_dict())
-        theirs, ours = (torch.tensor(_probe(m)["logits"]) for m in (model, plain))
-        if torch.allclose(theirs, ours, atol=0.01):
-            return plain
-    raise UserError(
-        "This model has hooks or parts of its own, which cannot run in a page: "
-        "use the explorer, which shows what Python computed."
-    )
+def _check_parts(model: Transformer) -> None:
+    """Only the book's own Transformer, with the settings of ModelConfig, is in JavaScript."""
+    ours, plain = asdict(config_of(model)), asdict(Architecture())
+    later = [name for name in ours if name not in vars(ModelConfig()) and ours[name] != plain[name]]
+    if lacking := [*later, *own_parts(model)]:
+        raise UserError(
+            f"This model has {', '.join(lacking)}, which a live page cannot run: leave out --live, "
+            "and the explorer shows what Python computed."
+        )
 
 
 def _vocabulary(tokenizer: Tokenizer) -> list[str]:

@@ -1,90 +1,181 @@
-"""A published checkpoint, from Hugging Face's hub or from a folder, in our layers."""
+"""A checkpoint that `transformers` saved, in our layers. What is not understood is refused."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+import torch
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
+from torch import Tensor
 
 from annotated_transformer.errors import ModelFolderError, UserError
-from annotated_transformer.inference.folder import Stored
-from annotated_transformer.language.bert import MaskedLanguageModel, build_bert
-from annotated_transformer.language.decoder_only import LanguageModel
-from annotated_transformer.language.gpt2 import build_gpt2
-from annotated_transformer.language.llama import build_llama
+from annotated_transformer.inference.folder import CONFIG, TEXT_TOKENIZER, WEIGHTS, Stored
+from annotated_transformer.inference.hub import folder_with
+from annotated_transformer.language.architecture import Build, build_model
+from annotated_transformer.language.bert_family import BERT
+from annotated_transformer.language.family import Settings, Weights
+from annotated_transformer.language.gpt2 import GPT2
+from annotated_transformer.language.llama import LLAMA, MISTRAL
+from annotated_transformer.machine.device import seeded
+from annotated_transformer.vision.vit import VIT
 
-GPT2 = "openai-community/gpt2"
-SMOLLM2 = "HuggingFaceTB/SmolLM2-135M"
-_BUILDS: dict[str, Callable[..., LanguageModel | MaskedLanguageModel]] = {
-    "gpt2": build_gpt2,
-    "llama": build_llama,
-    "mistral": build_llama,
-    "bert": build_bert,
-}
-_FILES = "config.json, tokenizer.json and a single model.safetensors"
+FAMILIES = {"gpt2": GPT2, "llama": LLAMA, "mistral": MISTRAL, "bert": BERT, "vit": VIT}
+GENERATION, TEMPLATE = "generation_config.json", "chat_template.jinja"
+TOKENIZER_CONFIG, SPECIAL_TOKENS = "tokenizer_config.json", "special_tokens_map.json"
+_SMALL_FILES = [CONFIG, TEXT_TOKENIZER, GENERATION, TEMPLATE, TOKENIZER_CONFIG, SPECIAL_TOKENS]
+_TABLE, _OUTPUT = "embedding.weight", "embedding.output.weight"
 
 
-def read_checkpoint(name: str | Path) -> Stored:
-    """A GPT-2, Llama, Mistral or BERT: on the CPU, in float32, with dropout off.
+class Checkpoint:
+    """A folder, or a name on the hub. Its settings are checked before its weights are fetched."""
 
-    `name` is a folder, or a name on the hub. Then the files go into Hugging Face's cache, once.
-    """
-    with _reading(name, "config.json") as path:
-        theirs: dict[str, Any] = json.loads(path.read_bytes())
-        kind = theirs.get("model_type")
-        if kind not in _BUILDS:  # known before any weights are downloaded
+    def __init__(self, name: str | Path):
+        self.name, self.folder = name, folder_with(name, _SMALL_FILES)
+        with self._reading(CONFIG) as path:
+            theirs = json.loads(path.read_bytes())
+            if (kind := theirs.get("model_type")) not in FAMILIES:
+                raise ModelFolderError(
+                    f"{name} has model_type = {kind!r}, and the book's layers can hold "
+                    f"{', '.join(FAMILIES)}: try openai-community/gpt2"
+                )
+            self.family = FAMILIES[kind]
+            self.settings = self.family.understand(theirs)
+
+    def read(self, build: Build | None = None) -> Stored:
+        """A model of text, with its tokenizer, the tokens that end a text, and any template."""
+        with self._reading(TEXT_TOKENIZER) as path:
+            tokenizer = Tokenizer.from_str(path.read_text(encoding="utf-8-sig"))
+        tokenizer.no_truncation()  # a file may ask for either, and a text must not be cut quietly
+        tokenizer.no_padding()
+        about = self._optional(SPECIAL_TOKENS) | self._optional(TOKENIZER_CONFIG)
+        ends = [each.get("eos_token_id") for each in (self.settings, self._optional(GENERATION))]
+        with self._reading(CONFIG):
+            self._check_tokenizer(tokenizer, about)
+            stop = {int(i) for end in ends if end is not None for i in torch.tensor(end).flatten()}
+            chat = self._chat(about)
+        model = self.model()
+        with self._reading(WEIGHTS):  # GPT-2's file ends in this row
+            if not model.embedding.weight[tokenizer.get_vocab_size(False) - 1].any():
+                raise ValueError("it ends in zeros")
+        if build:
+            with seeded(0):  # loading should not use up the caller's random numbers
+                model, published = build_model(model.config, build).eval(), model
+            model.load_state_dict(published.state_dict())
+        return Stored(model, tokenizer, stop=(*sorted(stop),), chat=chat, name=Path(self.name).name)
+
+    def model(self) -> Any:
+        """On the CPU, in float32, with dropout off."""
+        self.folder = folder_with(self.name, [WEIGHTS, *_SMALL_FILES])
+        with self._reading(WEIGHTS) as path:
+            theirs, weights = {}, {}
+            for name, tensor in load_file(path).items():
+                if not re.search(self.family.unused, name):
+                    ours = self.family.rename(name)
+                    theirs[ours], weights[ours] = name, _whole(ours, tensor)
+            if self.settings.get("tie_word_embeddings"):
+                self.settings["tie_word_embeddings"] = _tie(weights)
+        with self._reading(CONFIG), torch.device("meta"):  # no numbers are drawn to be replaced
+            model = self.family.empty(self.settings)
+        with self._reading(WEIGHTS):
+            self.family.arrange(weights, model)
+            self._check_fit(model.state_dict(), weights, theirs)
+        # A copy, as the numbers in GPT-2's file lie at odd addresses, which slows every product.
+        copies = {name: tensor.to(torch.float32, copy=True) for name, tensor in weights.items()}
+        model.load_state_dict(copies, assign=True)
+        return model.eval()
+
+    def _check_fit(self, wanted: Weights, found: Weights, theirs: dict[str, str]) -> None:
+        heads, head = self.settings.get("architectures") or [], self.family.head
+        if wanted.keys() != found.keys() and heads and head not in heads:
             raise ModelFolderError(
-                f"{name} is {f'a {kind} model' if kind else 'not a language model'}, and the "
-                f"book's layers can hold {', '.join(_BUILDS)}: try {GPT2} or {SMOLLM2}"
+                f"{self.name} is a {heads[0]}, and the book's layers have the head of a {head}: "
+                "choose one of those"
             )
-    with _reading(name, "tokenizer.json") as path:
-        tokenizer = Tokenizer.from_buffer(path.read_bytes())
-    tokenizer.no_truncation()  # a file may ask for either, and a long text must not be cut quietly
-    tokenizer.no_padding()
-    with _reading(name, "model.safetensors") as path:
-        model = _BUILDS[kind](theirs, load_file(path))
-    if tokenizer.get_vocab_size() > model.config.vocab_size:
-        raise ModelFolderError(f"tokenizer.json of {name} is another model's: get the files again")
-    end = theirs.get("eos_token_id")
-    stop = [end] if isinstance(end, int) else end or []
-    return Stored(model.eval(), tokenizer, stop=tuple(stop), name=Path(name).name)
+        for name in [*found, *wanted]:
+            if name not in found:
+                raise ValueError(f"it lacks the {name} of a {head}")
+            if name not in wanted or found[name].shape != wanted[name].shape:
+                raise ValueError(
+                    f"its {theirs.get(name, name)} does not fit the {head} of {CONFIG}"
+                )
+
+    def _check_tokenizer(self, tokenizer: Tokenizer, about: Settings) -> None:
+        pieces, rows = tokenizer.get_vocab_size(), self.settings["vocab_size"]
+        added = about.get("added_tokens_decoder", {}).items()
+        moved = any(tokenizer.id_to_token(int(i)) != token["content"] for i, token in added)
+        if moved or not 0 <= rows - pieces <= min(1024, pieces // 2):  # a table may be rounded up
+            cause = (
+                f"it contradicts {TOKENIZER_CONFIG}" if moved else f"{pieces:,} tokens for {rows:,}"
+            )
+            raise ModelFolderError(
+                f"{TEXT_TOKENIZER} of {self.name} is another model's ({cause}): get the files again"
+            )
+
+    def _chat(self, about: Settings) -> Settings | None:
+        template = about.get("chat_template")
+        if isinstance(template, list):  # the others are for tools and the like
+            template = {each["name"]: each["template"] for each in template}["default"]
+        if (self.folder / TEMPLATE).exists():
+            with self._reading(TEMPLATE) as path:
+                template = path.read_text(encoding="utf-8-sig")
+        tokens = {
+            name: token["content"] if isinstance(token, dict) else token
+            for name, token in about.items()
+            if name.endswith("_token") and token and isinstance(token, str | dict)
+        }
+        return {"template": template, "tokens": tokens} if template else None
+
+    def _optional(self, file: str) -> Settings:
+        if not (self.folder / file).exists():
+            return {}
+        with self._reading(file) as path:
+            return dict(json.loads(path.read_bytes()))
+
+    @contextmanager
+    def _reading(self, file: str) -> Iterator[Path]:
+        """The path of one of the files. A failure inside the block is blamed on that file."""
+        if not (self.folder / file).is_file():
+            raise ModelFolderError(
+                f"{self.name} has no {file}: choose a model with {CONFIG}, a single {WEIGHTS} "
+                f"and, for text, {TEXT_TOKENIZER}"
+            )
+        try:
+            yield self.folder / file
+        except UserError:
+            raise
+        except Exception as error:  # three libraries read these files, and share no narrower class
+            raise ModelFolderError(
+                f"{file} of {self.name} is damaged, or does not fit the other files "
+                f"({str(error):.120}): get them again"
+            ) from error
 
 
-@contextmanager
-def _reading(name: str | Path, file: str) -> Iterator[Path]:
-    """The path of one of a model's files. A failure inside the block is blamed on that file."""
-    path = _find(name, file)
-    try:
-        yield path
-    except UserError:
-        raise
-    except Exception as error:  # three libraries read these files, and share no narrower class
-        raise ModelFolderError(
-            f"{file} of {name} is damaged, or does not fit the other files: get them again"
-        ) from error
+def _tie(weights: Weights) -> bool:
+    """A tied matrix may be stored under either name, or both. Two that differ are not tied."""
+    if _OUTPUT in weights:
+        if not torch.equal(weights.setdefault(_TABLE, weights[_OUTPUT]), weights[_OUTPUT]):
+            return False
+        del weights[_OUTPUT]
+    return True
 
 
-def _find(name: str | Path, file: str) -> Path:
-    folder = Path(name).expanduser()
-    missing = f"{name} has no {file}: choose a model with {_FILES}, such as {GPT2}"
-    if folder.is_dir():
-        if not (folder / file).is_file():
-            raise ModelFolderError(missing)
-        return folder / file
-    if isinstance(name, Path) or folder.exists() or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
-        raise ModelFolderError(f"there is no folder {name}: name one with {_FILES}, or try {GPT2}")
-    try:
-        return Path(hf_hub_download(name, file))
-    except Exception as error:  # the client's errors share no narrower class
-        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
-            raise UserError(missing) from error
-        raise UserError(
-            f"{name} is not a folder here, and its {file} could not be downloaded from "
-            "huggingface.co: check the name, the connection, and whether the model needs a login"
-        ) from error
+def _whole(name: str, tensor: Tensor) -> Tensor:
+    """A broken download leaves a stretch of zeros, and these files have no checksum to show it.
+
+    Biases and whole rows may well be zero. But such a stretch begins or ends inside a row, or
+    runs over a norm's gains.
+    """
+    rows = torch.atleast_2d(tensor).flatten(1)
+    zero = ~rows.any(dim=1)
+    begins = ~zero[:-1] & zero[1:] & (rows[:-1, -1] == 0)
+    ends = zero[:-1] & ~zero[1:] & (rows[1:, 0] == 0)
+    gains = tensor.dim() == 1 and name.endswith("weight")
+    if (begins | ends).any() or (gains and not tensor[-2:].any()):
+        raise ValueError(f"its {name} runs into zeros")
+    if not (tensor.is_floating_point() and tensor.sum(dtype=torch.float32).isfinite()):
+        raise ValueError(f"its {name} does not hold finite fractions")
+    return tensor

@@ -1,11 +1,18 @@
 """The one loader: a shipped model's name, a folder, or a checkpoint on the hub."""
 
-import re
 from pathlib import Path
 
 from annotated_transformer.errors import ModelFolderError
 from annotated_transformer.inference.folder import CONFIG, Stored, find_model, read_folder
 from annotated_transformer.language.architecture import Build, config_of
+
+_USES = {
+    "both": "a translator: use `translate`",
+    "decoder": "a language model: use `generate`",
+    "encoder": "a model that fills in blanks: use `attend`",
+    "images": "an image classifier: in Python, use vision.pretrained.load_pretrained",
+}
+_KINDS = {True: ["both"], False: ["decoder", "encoder"], None: ["both", "decoder", "encoder"]}
 
 
 def open_model(
@@ -16,22 +23,25 @@ def open_model(
     `translator` says which kind the caller needs. The other kind is refused.
     """
     path = find_model(name)
-    if _is_ours(name, path, translator):
+    if name is None or _is_ours(name, path, translator):
         stored = read_folder(path, build)
-    else:  # imported late: a translator does without Hugging Face's client
-        from annotated_transformer.inference.checkpoints import read_checkpoint
+        require_kind(name or path, config_of(stored.model).stacks, _KINDS[translator])
+        return stored
+    # Imported late: a translator does without Hugging Face's client.
+    from annotated_transformer.inference.checkpoints import Checkpoint
 
-        stored = read_checkpoint(name or path)
-    translates = config_of(stored.model).stacks == "both"
-    if translator and not translates:
-        raise ModelFolderError(f"{name} is a language model, not a translator: use `generate`.")
-    if translator is False and translates:
-        raise ModelFolderError(f"{name} is a translator, not a language model: use `translate`.")
-    return stored
+    checkpoint = Checkpoint(name)
+    require_kind(name, checkpoint.family.stacks, _KINDS[translator])  # before any large download
+    return checkpoint.read(build)
 
 
-def _is_ours(name: str | Path | None, path: Path, translator: bool | None) -> bool:
+def require_kind(name: str | Path, stacks: str, needed: list[str]) -> None:
+    if stacks not in needed:
+        raise ModelFolderError(f"{name} is {_USES[stacks]}.")
+
+
+def _is_ours(name: str | Path, path: Path, translator: bool | None) -> bool:
     if (path / CONFIG).is_file():
         return b'"model_type"' not in (path / CONFIG).read_bytes()
-    on_the_hub = isinstance(name, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)
-    return translator is not False and (path.parent.is_dir() or not on_the_hub)
+    # No translator on the hub is named as a mistyped `everyday` or `runs/mine` is.
+    return path.exists() or isinstance(name, Path) or bool(translator and path.parent.is_dir())

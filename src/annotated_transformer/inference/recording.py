@@ -1,83 +1,101 @@
 """Looking inside the model. Hooks do the watching, so the model has no code for it."""
 
+import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.mode import evaluating
-from annotated_transformer.model import MultiHeadAttention, Transformer
+from annotated_transformer.machine.device import device_of
+from annotated_transformer.model.attention import Attention
 from annotated_transformer.text.batches import Example, make_batch
 from annotated_transformer.text.tokenizer import Tokenizer
+
+Calls = dict[str, list[Tensor]]  # under each attention's name, the weights of every call to it
 
 
 @contextmanager
 def record_attention(model: nn.Module) -> Iterator[dict[str, Tensor]]:
-    """Inside the block, keep the latest weights, (batch, h, n, m), of every MultiHeadAttention.
+    """Inside the block, keep the latest weights, (batch, h, n, m), of every attention.
 
     Each is filed under its module's name, such as "decoder.layers.0.cross_attention".
     """
     weights: dict[str, Tensor] = {}
+
+    def keep(name: str, latest: Tensor) -> None:
+        weights[name.removesuffix(".attention")] = latest
+
+    with _watching(model, keep):
+        yield weights
+
+
+@contextmanager
+def _watching(model: nn.Module, keep: Callable[[str, Tensor], None]) -> Iterator[None]:
+    """An attention is an `Attention`, or any part called `attention` that returns a pair too."""
     thread = threading.get_ident()  # another thread may be using the model for another sentence
 
-    def keep(name: str, module: nn.Module, inputs: object, outputs: tuple[Tensor, Tensor]) -> None:
-        if threading.get_ident() == thread and outputs[1] is not None:
-            weights[name] = outputs[1].detach()
+    def hook(name: str, module: nn.Module, inputs: object, outputs: object) -> None:
+        match outputs:
+            case (_, Tensor() as weights) if threading.get_ident() == thread:
+                keep(name, weights.detach())
 
     with ExitStack() as hooks:
-        for name, module in model.named_modules():
-            if isinstance(module, MultiHeadAttention):
-                hooks.enter_context(module.attention.register_forward_hook(partial(keep, name)))
-        yield weights
+        for name, part in model.named_modules():
+            if isinstance(part, Attention) or name.rpartition(".")[2] == "attention":
+                hooks.enter_context(part.register_forward_hook(partial(hook, name)))
+        yield
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """Where every head looked during one translation. Rows are queries and columns are keys.
+    """Where every head looked during one pass. Rows are queries and columns are keys.
 
-    Row i of the decoder reads `decoder_input[i]` and predicts `target[i]`.
+    Row i of the decoder reads `decoder_input[i]` and predicts `target[i]`. A model of one text has
+    its pieces in `source`, and no `target`. A kind of attention that the model lacks is None, and
+    a layer or head that gave no weights has NaN.
     """
 
     source: list[str]  # m pieces, ending in </s>
-    target: list[str]  # n pieces, ending in </s>
-    decoder_input: list[str]  # the target shifted by one, starting with <s>
-    encoder: Tensor  # (N, h, m, m)
-    decoder: Tensor  # (N, h, n, n)
-    cross: Tensor  # (N, h, n, m)
-    next_tokens: list[list[tuple[str, float]]]  # at each step, the five likeliest pieces
-    translation: str
+    target: list[str] = field(default_factory=list)  # n pieces, ending in </s>
+    decoder_input: list[str] = field(default_factory=list)  # the target shifted by one, after <s>
+    encoder: Tensor | None = None  # (N, h, m, m)
+    decoder: Tensor | None = None  # (N, h, n, n)
+    cross: Tensor | None = None  # (N, h, n, m)
+    next_tokens: list[list[tuple[str, float]]] = field(default_factory=list)  # five at each step
+    translation: str = ""
     sentence: str = ""  # the source, as text
     given: bool = False  # whether the target was handed to the model, and is not its own
     model: str = ""  # the model's name, if it has one
 
 
-def trace_example(model: Transformer, tokenizer: Tokenizer, example: Example) -> Trace:
+def trace_example(model: nn.Module, tokenizer: Tokenizer, example: Example) -> Trace:
     """Record one pass over a source and its whole target.
 
     Thanks to the causal mask, row i is just what the search computed at step i.
     """
-    batch = make_batch([example]).to(model.embedding.weight.device)
-    with evaluating(model), record_attention(model) as weights:
-        likeliest = model(batch.source, batch.target_in)[0].float().softmax(dim=-1).topk(5)
-
-    def by_layer(stack: str, kind: str) -> Tensor:
-        names = [f"{stack}.layers.{i}.{kind}" for i in range(len(getattr(model, stack).layers))]
-        if unseen := [name for name in names if name not in weights]:
-            raise UserError(f"{unseen[0]} has no weights to draw: `self.attention` gave none")
-        return torch.cat([weights[name] for name in names]).float().cpu()
-
+    batch = make_batch([example]).to(device_of(model))
+    logits, calls = record_pass(model, batch.source, batch.target_in)
+    likeliest = logits[0].float().softmax(dim=-1).topk(5)
+    kinds: dict[str, Calls] = {"encoder": {}, "decoder": {}, "cross": {}}
+    for name, weights in calls.items():
+        parts = name.split(".")
+        kind = "decoder" if "self_attention" in parts else "cross"
+        kinds["encoder" if "encoder" in parts else kind][name] = weights
+    m, n = batch.source.size(1), batch.target_in.size(1)
     return Trace(
         source=tokenizer.pieces(batch.source[0].tolist()),
         target=tokenizer.pieces(batch.target_out[0].tolist()),
         decoder_input=tokenizer.pieces(batch.target_in[0].tolist()),
-        encoder=by_layer("encoder", "self_attention"),
-        decoder=by_layer("decoder", "self_attention"),
-        cross=by_layer("decoder", "cross_attention"),
+        encoder=by_layer(kinds["encoder"], m, m),
+        decoder=by_layer(kinds["decoder"], n, n),
+        cross=by_layer(kinds["cross"], n, m),
         next_tokens=[
             list(zip(tokenizer.pieces(ids), p, strict=True))
             for ids, p in zip(likeliest.indices.tolist(), likeliest.values.tolist(), strict=True)
@@ -85,3 +103,36 @@ def trace_example(model: Transformer, tokenizer: Tokenizer, example: Example) ->
         translation=tokenizer.decode(example[1]),
         sentence=tokenizer.decode(example[0]),
     )
+
+
+def record_pass(model: nn.Module, *inputs: Tensor) -> tuple[Any, Calls]:
+    """The model's output for a batch of one, and the weights, (h, n, m), of each call."""
+    calls: Calls = {}
+
+    def keep(name: str, weights: Tensor) -> None:  # it may have no axis for heads, or for queries
+        one = torch.atleast_2d(weights[0])
+        calls.setdefault(name, []).append(one.reshape(-1, *one.shape[-2:]))
+
+    with evaluating(model), _watching(model, keep):
+        output = model(*inputs)
+    outer = tuple(f"{name}." for name in calls)  # of two nested ones, the outer has the last word
+    return output, {name: steps for name, steps in calls.items() if not name.startswith(outer)}
+
+
+def by_layer(calls: Calls, n: int, m: int) -> Tensor | None:
+    """(N, h, n, m). An attention's layer is the first number in its name, or else 0."""
+    layers: dict[int, list[Tensor]] = {}
+    for name, steps in calls.items():  # a recurrent decoder calls it once for each query
+        if sum(step.size(1) for step in steps) != n or any(step.size(2) != m for step in steps):
+            raise UserError(
+                f"the weights of {name} do not cover {n} queries and {m} keys, so a trace cannot "
+                "label them: name the part as the manual says, or use record_attention"
+            )
+        number = re.search(r"\b\d+\b", name)
+        layers.setdefault(int(number[0]) if number else 0, []).extend(torch.cat(steps, dim=1))
+    if not layers:
+        return None
+    table = torch.full((max(layers) + 1, max(map(len, layers.values())), n, m), torch.nan)
+    for layer, heads in layers.items():
+        table[layer, : len(heads)] = torch.stack(heads)
+    return table

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import torch
 
 from annotated_transformer.errors import UserError
+from annotated_transformer.inference.folder import Stored
 from annotated_transformer.inference.opening import open_model
 from annotated_transformer.inference.recording import Trace, trace_example
 from annotated_transformer.inference.scores import log_probabilities
@@ -67,7 +68,12 @@ class Translator:
         `build` makes the model from its shape, if that is not just `Transformer(config)`.
         """
         device, stored = pick_device(device), open_model(folder, build, translator=True)
-        translator = cls(stored.model.to(device), stored.tokenizer, stored.beam, stored.alpha)
+        stored.model.to(device)
+        return cls.of(stored)
+
+    @classmethod
+    def of(cls, stored: Stored) -> "Translator":
+        translator = cls(stored.model, stored.tokenizer, stored.beam, stored.alpha)
         translator.name = stored.name
         translator.languages, translator.sentences = stored.languages, stored.sentences
         return translator

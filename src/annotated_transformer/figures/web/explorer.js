@@ -1,9 +1,9 @@
 // The attention explorer: every head's weights for one translation, or for two side by side.
 //
 // A trace has the pieces `source` and `target`; each step's `nextTokens`; how many pieces were
-// `given` to the model; and `weights(kind, layer, head)`, an (n, m) matrix. On the live page it
-// also has a `title`, and can `explain` a weight and `pick` another candidate. A language model's
-// has only `tokens` and `weights`.
+// `given` to the model; and `weights(kind, layer, head)`, an (n, m) matrix if that head has one.
+// On the live page it also has a `title`, and can `explain` a weight and `pick` another candidate.
+// A language model's has only `tokens` and `weights`.
 /* global TEXT, mount, html, range, sum, format, choice, tick, pieceLabels, wordsOf, linesView,
    heatView, allHeadsView, favourite, stepControls, stepView */
 /* exported explorer */
@@ -24,7 +24,8 @@ function attentionOf(trace, { kind, words }, heads) {
 
   /** A word's row is the mean of its pieces' rows, and its column their sum: rows still sum to 1. */
   function weights(layer, head) {
-    const chosen = (Number.isInteger(head) ? [head] : range(heads)).map((h) => trace.weights(kind, layer, h));
+    const asked = Number.isInteger(head) ? [head] : range(heads);
+    const chosen = asked.map((h) => trace.weights(kind, layer, h)).filter(Boolean);
     const share = (i, column) => sum(column.places.map((j) => mean(chosen.map((one) => one[i][j]))));
     return chosen[0] && rows.map((row) => columns.map((column) => mean(row.places.map((i) => share(i, column)))));
   }
@@ -75,7 +76,7 @@ function explorer(shape, view, onview = () => {}) {
       state.head === "all" ? allHeadsView(attention, shape, on) : weights && heatView(attention, weights, on),
     ].filter(Boolean);
     const strip = trace.target && stepView(trace, state.kind === "encoder", (i) => choose({ [place()]: i }));
-    const summary = html("p", { role: "status" }, T.skipped);
+    const summary = html("p", { role: "status" }, shape.weights ? T.noWeights : T.skipped);
 
     function mark(piece) {
       const i = attention.rows.findIndex((row) => row.places.includes(piece));
@@ -102,7 +103,7 @@ function explorer(shape, view, onview = () => {}) {
     maps.replaceChildren(...sides.map((side) => side.map));
     strips.replaceChildren(...sides.map((side) => side.strip));
     const long = sides.some((side) => side.long);
-    about.textContent = `${T.about[shape.tokens ? "text" : state.kind]} ${T.choose} ${long ? T.scrolls : ""}`;
+    about.textContent = `${(shape.tokens ? T.aboutText : T.about)[state.kind]} ${T.choose} ${long ? T.scrolls : ""}`;
     for (const [name, control] of Object.entries(controls)) control.set(state[name]);
     point({});
   }
@@ -128,7 +129,7 @@ function explorer(shape, view, onview = () => {}) {
   }
 
   const controls = {
-    kind: choice(T.kind, Object.keys(T.kinds), state.kind, (kind) => look({ kind }), T.kinds),
+    kind: choice(T.kind, shape.kinds ?? Object.keys(T.kinds), state.kind, (kind) => look({ kind }), T.kinds),
     layer: choice(T.layer, range(shape.layers), state.layer, (layer) => look({ layer })),
     head: choice(T.head, [...range(shape.heads), "mean", "all"], state.head, (head) => look({ head }), T.heads),
     words: tick(T.words, (words) => look({ words })),
@@ -145,14 +146,16 @@ function explorer(shape, view, onview = () => {}) {
 }
 
 /** Undo traces.py's packing. The result gives the (n, m) weights of a layer and a head. */
-function unpack(packed, heads, n, m) {
-  const bytes = new DataView(Uint8Array.from(atob(packed), (c) => c.charCodeAt(0)).buffer);
-  const at = (layer, head, i, j) => bytes.getUint16(2 * (((layer * heads + head) * n + i) * m + j), true) / 65535;
-  return (layer, head) => range(n).map((i) => range(m).map((j) => at(layer, head, i, j)));
+function unpack(packed, n, m) {
+  return (layer, head) => {
+    if (!packed[layer]?.[head]) return undefined;
+    const bytes = new DataView(Uint8Array.from(atob(packed[layer][head]), (c) => c.charCodeAt(0)).buffer);
+    return range(n).map((i) => range(m).map((j) => bytes.getUint16(2 * (i * m + j), true) / 65535));
+  };
 }
 
 mount("text", (data) => {
-  const weights = unpack(data.weights, data.heads, data.tokens.length, data.tokens.length);
+  const weights = unpack(data.weights, data.tokens.length, data.tokens.length);
   const { attention, show } = explorer(data, data.view);
   show([{ tokens: data.tokens, weights: (_, layer, head) => weights(layer, head) }]);
   return [attention];
@@ -161,14 +164,13 @@ mount("text", (data) => {
 mount("explorer", (data) => {
   const T = TEXT.explorer;
   const [n, m] = [data.target.length, data.source.length];
-  const kinds = {
-    cross: unpack(data.weights.cross, data.heads, n, m),
-    encoder: unpack(data.weights.encoder, data.heads, m, m),
-    decoder: unpack(data.weights.decoder, data.heads, n, n),
-  };
-  const { attention, steps, legend, show } = explorer(data, data.view);
-  show([{ ...data, given: data.given ? n : 0, weights: (kind, layer, head) => kinds[kind](layer, head) }]);
+  const sizes = { cross: [n, m], encoder: [m, m], decoder: [n, n] };
+  const weights = (kind, layer, head) => unpack(data.weights[kind], ...sizes[kind])(layer, head);
+  const { attention, steps, legend, show } = explorer({ ...data, kinds: Object.keys(data.weights) }, data.view);
+  show([{ ...data, given: data.given ? n : 0, weights }]);
 
+  const twoStacks = Object.keys(sizes).every((kind) => data.weights[kind]?.length === data.layers);
+  const model = twoStacks ? T.shape(data.model, data.layers, data.heads) : data.model;
   const note = (data.given && T.given) || (data.cut && T.cut);
   const fact = (name, text, note) => [
     html("dt", {}, name),
@@ -179,7 +181,7 @@ mount("explorer", (data) => {
     { class: "at-facts" },
     data.sentence && fact(T.sentence, data.sentence),
     fact(data.given ? T.givenTranslation : T.translation, data.translation, note),
-    fact(T.model, T.shape(data.model, data.layers, data.heads)),
+    model && fact(T.model, model),
   );
   return [facts, attention, steps, legend];
 });

@@ -64,7 +64,10 @@ const TEXT = {
       cross: "The decoder, about to write each token, looks at the source.",
       encoder: "Each source token looks at the whole source, once, before any step.",
       decoder: "Each token read by the decoder looks at itself and at earlier ones.",
-      text: "Each token looks at itself and at earlier ones.",
+    },
+    aboutText: {
+      encoder: "Each token looks at the whole text.",
+      decoder: "Each token looks at itself and at earlier ones.",
     },
     choose: "Choose a query to follow it.",
     scrolls: "A long sentence scrolls in its box.",
@@ -73,6 +76,7 @@ const TEXT = {
     heatmap: "Weights, a row for each query. The arrow keys move through them",
     thumbnail: (layer, head) => `layer ${layer}, head\u00a0${head}`,
     skipped: "This layer is skipped, so it has no weights.",
+    noWeights: "The model gave no weights here.",
     summary: (layer, head, query, key, weight) => [
       `Layer ${layer}, ${Number.isInteger(head) ? `head ${head}` : "mean of the heads"}: `,
       token("query", query),

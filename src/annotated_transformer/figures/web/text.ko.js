@@ -1,4 +1,4 @@
-// The Korean for text.js, written when its hash was 0bfd0fb1.
+// The Korean for text.js, written when its hash was 8e10f3bd.
 // No particle here may depend on how a token or a number is read: 의, 에서 and 입니다 never do.
 /* global TEXT, bold, token, code */
 /* exported KOREAN, overlay */
@@ -79,7 +79,10 @@ const TEXT_KO = {
       cross: "디코더는 각 토큰을 쓰기 직전에 소스 문장을 봅니다.",
       encoder: "소스 문장의 각 토큰은 첫 스텝 전에 한 번, 소스 문장 전체를 봅니다.",
       decoder: "디코더가 읽은 각 토큰은 자신과 앞의 토큰을 봅니다.",
-      text: "각 토큰은 자신과 앞의 토큰을 봅니다.",
+    },
+    aboutText: {
+      encoder: "각 토큰은 텍스트 전체를 봅니다.",
+      decoder: "각 토큰은 자신과 앞의 토큰을 봅니다.",
     },
     choose: "쿼리를 하나 골라 따라가 보세요.",
     scrolls: "긴 문장은 상자 안에서 스크롤할 수 있습니다.",
@@ -88,6 +91,7 @@ const TEXT_KO = {
     heatmap: "가중치. 쿼리마다 한 행이며 방향키로 이동합니다",
     thumbnail: (layer, head) => `레이어\u00a0${layer}, 헤드\u00a0${head}`,
     skipped: "건너뛴 레이어라서 가중치가 없습니다.",
+    noWeights: "모델이 여기서는 가중치를 내놓지 않았습니다.",
     summary: (layer, head, query, key, weight) => [
       `레이어 ${layer}, 헤드 ${Number.isInteger(head) ? head : "평균"}: 쿼리 `,
       token("query", query),
