@@ -60,6 +60,7 @@ parts:
     chapters:
       - file: book/data_formats
       - file: book/training_runs
+      - file: book/checkpoints
       - file: book/exercises
       - file: book/commands
       - file: book/api

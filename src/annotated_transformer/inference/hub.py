@@ -16,7 +16,8 @@ class _NoBar(Bar):
     """`snapshot_download` would draw bars even for files that it has already."""
 
     def __init__(self, *args: Any, **kwargs: Any):
-        super().__init__(*args, **kwargs | {"disable": True})
+        kwargs["disable"] = True
+        super().__init__(*args, **kwargs)
 
 
 def folder_with(name: str | Path, files: list[str]) -> Path:

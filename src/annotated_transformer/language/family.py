@@ -8,7 +8,8 @@ from torch import Tensor
 
 from annotated_transformer.errors import ModelFolderError
 
-Settings, Weights = dict[str, Any], dict[str, Tensor]
+Settings = dict[str, Any]
+Weights = dict[str, Tensor]
 
 GELUS = ["gelu", "gelu_new", "gelu_pytorch_tanh"]  # the last two are one approximation, by tanh
 # These change no logit: notes on the file, settings for training or other heads, hints on sampling.
@@ -20,7 +21,11 @@ _HARMLESS = """
     bos_token_id eos_token_id pad_token_id sep_token_id do_sample temperature top_k top_p
     max_length min_length num_beams length_penalty repetition_penalty num_return_sequences
 """
-_ONLY = {"is_encoder_decoder": [False], "add_cross_attention": [False], "pruned_heads": [{}]}
+_ONLY: Settings = {
+    "is_encoder_decoder": [False],
+    "add_cross_attention": [False],
+    "pruned_heads": [{}],
+}
 
 
 @dataclass(frozen=True)

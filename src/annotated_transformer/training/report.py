@@ -69,6 +69,7 @@ def scored(
     record, translator = read_record(folder), Translator.load(folder, build=build)
     with suppress(UserError):  # a reader's own attention may have no weights to show
         trace = translator.trace(SAMPLES[2])
+        cross = [] if trace.cross is None else trace.cross.tolist()
         record["attention"] = {
             "source": trace.source,
             "target": trace.target,
@@ -77,7 +78,7 @@ def scored(
                     [" ".join(f"{100 * weight:.0f}" for weight in row) for row in head]
                     for head in layer
                 ]
-                for layer in trace.cross.tolist()
+                for layer in cross
             ],
         }
     record["samples"] = list(zip(SAMPLES, translator.translate(SAMPLES), strict=True))
