@@ -19,3 +19,5 @@ MAX_BEAM, MAX_ALPHA = 64, 10
 MAX_TRACE_TOKENS = 256  # a trace keeps every head's weights, and a picture has to show them
 MAX_EXPLORER_TOKENS = 128  # of a sentence or a given target; its page holds those weights too
 MAX_LIVE_PARAMETERS = 50_000_000  # `attend --live` puts them all into one page
+
+EXTRA_TOKENS = 50  # a translation is at most this much longer than its source

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotated_transformer.errors import UserError
-from annotated_transformer.notices import to_stderr
 
 from .catalogue import EXERCISES, PREFIX
 
@@ -43,6 +42,8 @@ def notebook_answers(file: Path) -> dict[str, Any]:
         try:
             exec(compile(ast.Module([node], []), place, "exec"), namespace)
         except Exception as error:
+            from annotated_transformer.notices import to_stderr  # a browser lacks its tqdm
+
             to_stderr(f"{place}: skipped line {node.lineno} ({type(error).__name__}: {error})")
     found = {key: namespace[key] for key in solutions if key in namespace}
     return {key: answer for key, answer in found.items() if answer is not solutions[key]}

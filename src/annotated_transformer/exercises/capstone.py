@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from annotated_transformer.errors import UserError
-from annotated_transformer.inference.search import NEVER_WRITTEN, length_limit
+from annotated_transformer.limits import EXTRA_TOKENS
 from annotated_transformer.model import PAD, Transformer
-from annotated_transformer.text.tokenizer import BOS, EOS, Tokenizer
+from annotated_transformer.text.tokenizer import BOS, EOS, NEVER_WRITTEN, Tokenizer
 
 from .catalogue import EXERCISES, PREFIX
 from .exercise import Answer
@@ -137,5 +137,6 @@ def translate(
         logits[NEVER_WRITTEN] = -torch.inf  # as the package's search does
         return logits
 
-    target = pieces["greedy_decode"](next_logits, BOS, EOS, length_limit(model, ids))
+    limit = min(len(ids) + EXTRA_TOKENS, model.config.max_positions)
+    target = pieces["greedy_decode"](next_logits, BOS, EOS, limit)
     return tokenizer.decode([int(token) for token in target])

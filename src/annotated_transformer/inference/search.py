@@ -10,13 +10,11 @@ from annotated_transformer.inference import fast
 from annotated_transformer.inference.cache import BeamCache
 from annotated_transformer.inference.growing import fill_gaps
 from annotated_transformer.inference.mode import evaluating
-from annotated_transformer.model import PAD, Transformer
+from annotated_transformer.limits import EXTRA_TOKENS
+from annotated_transformer.model import Transformer
 from annotated_transformer.notices import to_stderr
 from annotated_transformer.text.batches import pad
-from annotated_transformer.text.tokenizer import BOS, EOS, UNK
-
-EXTRA_TOKENS = 50  # the output is at most this much longer than the input
-NEVER_WRITTEN = [PAD, UNK, BOS]
+from annotated_transformer.text.tokenizer import BOS, EOS, NEVER_WRITTEN
 
 Found = tuple[float, list[int]]  # a translation's score, and its tokens after BOS
 

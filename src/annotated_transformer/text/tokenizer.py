@@ -9,13 +9,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-import sentencepiece
-
 from annotated_transformer.errors import UserError
 from annotated_transformer.model import PAD
 
 UNK, BOS, EOS = 1, 2, 3  # unknown piece, beginning of sentence, end of sentence
-RESERVED = 4 + 256 + 1  # those three and PAD, a piece for each byte, and "▁"
+NEVER_WRITTEN = [PAD, UNK, BOS]  # by a search
+RESERVED = 4 + 256 + 1  # PAD, UNK, BOS and EOS, a piece for each byte, and "▁"
 
 # SentencePiece writes a space as "▁". A real "▁" in the text travels as this character instead,
 # which is free for the job because `normalize` counts it as white space.
@@ -36,12 +35,16 @@ class Tokenizer:
     """Text to token ids and back. It is built from bytes, so a folder's name never matters."""
 
     def __init__(self, serialized: bytes):
+        import sentencepiece  # not at the top: the exercises run in a browser, which lacks it
+
         self.serialized = serialized
         self.processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
 
     @classmethod
     def train(cls, sentences: Iterable[str], vocab_size: int) -> "Tokenizer":
         """Learn `vocab_size` pieces, or fewer if the text runs out of pairs to merge."""
+        import sentencepiece
+
         serialized = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(_training_text(sentences, vocab_size)),
