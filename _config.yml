@@ -5,7 +5,7 @@ copyright: ""
 
 only_build_toc_files: true
 # The book's root is the repository's, so Sphinx would otherwise read .venv as pages.
-exclude_patterns: [".*", node_modules, src, tests, benchmarks, scripts, ko, runs, build, dist]
+exclude_patterns: [".*", book/_python, node_modules, src, tests, benchmarks, scripts, ko, runs, build, dist]
 
 latex:
   use_jupyterbook_latex: false  # it would number the figures, whatever numfig says
