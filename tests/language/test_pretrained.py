@@ -198,7 +198,7 @@ def test_a_trace_has_their_weights_and_only_the_kind_that_the_model_has(checkpoi
 
 @pytest.mark.parametrize("kind, attention", [("gpt2", "decoder"), ("bert", "encoder")])
 def test_attend_draws_a_model_of_one_text(checkpoint, command, tmp_path, kind, attention):
-    call = "attend", "a <b> cd", "--model", checkpoint(kind)[1], "--words", "--head", 3, "--out"
+    call = "attend", "a <b> c학생", "--model", checkpoint(kind)[1], "--words", "--head", 3, "--out"
     for name in ("a.png", "a.svg", "a.html"):
         assert command(*call, tmp_path / name) == (0, "", f"Wrote {tmp_path / name}\n")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
@@ -206,7 +206,7 @@ def test_attend_draws_a_model_of_one_text(checkpoint, command, tmp_path, kind, a
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     data = json.loads(html.unescape(re.search('data-json="([^"]*)"', page)[1]))
     assert data["view"] == {"kind": attention, "layer": 1, "head": 3}
-    assert [word for word in data["tokens"] if word != "(space)"] == ["a", "<b>", "cd"]
+    assert [word for word in data["tokens"] if word != "(space)"] == ["a", "<b>", "c학생"]
 
 
 @pytest.mark.parametrize(

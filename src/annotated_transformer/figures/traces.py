@@ -1,6 +1,7 @@
 """The attention of one real pass: as a heatmap, as the explorer, or as a file."""
 
 import base64
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,9 @@ _TITLES = {
     "encoder": "Encoder self-attention",
     "decoder": "Decoder self-attention",
 }
+_NUMBERED = re.compile(
+    r"(\S+) 1/(\d+)(?:\1 \d+/\2)+"
+)  # a language model's 나 1/2 and 나 2/2, joined
 
 
 def attention_figure(
@@ -161,6 +165,7 @@ def _labelled(trace: Trace, kind: str, words: bool) -> tuple[Tensor, list[str], 
     (queries, rows), (keys, columns) = (map(list, zip(*_words(p))) for p in (queries, keys))
     weights = torch.stack([weights[..., places, :].mean(dim=-2) for places in rows], dim=-2)
     weights = torch.stack([weights[..., places].sum(dim=-1) for places in columns], dim=-1)
+    queries, keys = ([_NUMBERED.sub(r"\1", word) for word in side] for side in (queries, keys))
     return weights, queries, keys
 
 
