@@ -1,63 +1,50 @@
-"""Short runs of the base model, to choose its recipe: `python -m benchmarks.base_trials [NAME…]`.
+"""Short runs of the base model, to choose its recipe: `python -m benchmarks.base_trials`.
 
-Each has the same start and the same small batches. A trial is recorded as soon as it ends.
+Each has the same start and the same small batches. Finished trials are skipped.
 """
 
 from dataclasses import asdict, replace
-from itertools import islice
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
-import torch
 import typer
 
-from annotated_transformer.model import Transformer
-from annotated_transformer.text.corpus import Corpus
 from annotated_transformer.text.multi30k import load_multi30k
 from annotated_transformer.training import records
-from annotated_transformer.training.prepare import prepare
-from annotated_transformer.training.presets import BASE, Recipe, shortened
+from annotated_transformer.training.prepare import Prepared, prepare
+from annotated_transformer.training.presets import BASE, shortened
 from annotated_transformer.training.schedule import learning_rate
-from annotated_transformer.training.trainer import Trainer
+from annotated_transformer.training.variations import Variant, sweep
 
 SHORT = replace(shortened(BASE, 200), batch_tokens=512)
-ADAM = replace(SHORT, optimizer="adam", weight_decay=0.0)
-TRIALS = {
-    "Muon, peak 0.002": replace(SHORT, peak_rate=2e-3),
-    "Muon, peak 0.001": replace(SHORT, peak_rate=1e-3),
-    "Adam, peak 0.0005": replace(ADAM, peak_rate=5e-4),
-    "Adam and Eq. 3": replace(
-        ADAM,
-        model=replace(BASE.model, dropout=0.1),
-        decay="inverse_sqrt",
-        warmup=4000,
-        peak_rate=learning_rate(4000, BASE.model.d_model, 4000),
-    ),
-}
+ADAM = {"optimizer": "adam", "weight_decay": 0.0}
+EQ_3 = {"decay": "inverse_sqrt", "warmup": 4000, "peak_rate": learning_rate(4000, 512, 4000)}
+TRIALS = [
+    Variant("Muon, peak 0.002", recipe={"peak_rate": 2e-3}),
+    Variant("Muon, peak 0.001", recipe={"peak_rate": 1e-3}),
+    Variant("Adam, peak 0.0005", recipe=ADAM | {"peak_rate": 5e-4}),
+    Variant("Adam and Eq. 3", {"dropout": 0.1}, ADAM | EQ_3),
+]
 
 
-def trial(corpus: Corpus, recipe: Recipe) -> dict[str, Any]:
-    data = prepare(corpus, recipe)
-    torch.manual_seed(0)
-    trainer = Trainer(Transformer(data.recipe.model), data.recipe)
-    losses = [trainer.update(batches).item() for batches in islice(data.updates(0), recipe.steps)]
-    return {
-        "recipe": asdict(data.recipe),
-        "losses": [round(loss, 3) for loss in losses],
-        "val_perplexity": round(trainer.perplexity(data.val), 2),
-        "hardware": records.hardware(),
-        "precision": str(trainer.dtype).removeprefix("torch."),
-        "commit": records.commit(),
-    }
+class Untranslated(Prepared):
+    """After so few steps a model writes nothing worth scoring."""
+
+    def scores(self, model: Any) -> dict[str, Any]:
+        return {"recipe": asdict(self.recipe)}
 
 
-def main(names: Annotated[list[str] | None, typer.Argument()] = None) -> None:
-    corpus = load_multi30k()
-    record = records.load_record("base_trials") or {"trials": {}}
-    record["command"] = "python -m benchmarks.base_trials"
-    for name in names or TRIALS:
-        record["trials"][name] = trial(corpus, TRIALS[name])
-        records.save_record(records.RECORDS / "base_trials.json", record)
-        print(name, record["trials"][name]["val_perplexity"], flush=True)
+def main(path: Path = Path("runs/base_trials.json")) -> None:
+    corpus, trials = load_multi30k(), {}
+    data = Untranslated(**vars(prepare(corpus, SHORT)))
+    for run in sweep(corpus, path, TRIALS, [0], SHORT, data=data, log_every=1)["runs"]:
+        trials[run["variant"]["name"]] = {
+            "losses": [round(row["loss"], 3) for row in run["metrics"]],
+            "val_perplexity": run["perplexity"],
+            **{key: run[key] for key in ("recipe", "hardware", "precision", "commit")},
+        }
+    record = {"trials": trials, "command": "python -m benchmarks.base_trials"}
+    records.save_record(records.RECORDS / "base_trials.json", record)
 
 
 if __name__ == "__main__":

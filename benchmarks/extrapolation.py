@@ -2,20 +2,25 @@
 
 Models learn to copy strings of up to 16 symbols, and are then given strings of up to 32. There are
 only 10 symbols, so they repeat, and a model cannot find its place by content alone.
-Finished runs are skipped. To run them all again, delete the record.
+Finished runs are skipped, until runs/ is cleared.
 """
 
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+import typer
+from torch import Tensor
 
-from annotated_transformer.model import ModelConfig, Transformer
+from annotated_transformer.model import PAD, ModelConfig, Transformer
 from annotated_transformer.text.batches import Batch, make_batch
+from annotated_transformer.text.corpus import Corpus
 from annotated_transformer.training import records
 from annotated_transformer.training.presets import Recipe
-from annotated_transformer.training.trainer import Trainer
+from annotated_transformer.training.variations import Variant, sweep
 
 FIRST, SYMBOLS = 4, 10  # ids 0 to 3 are PAD, UNK, BOS and EOS
 TRAINED, TESTED, STRINGS, BATCH = 16, 32, 200, 32
@@ -54,21 +59,47 @@ def strings(lengths: Any, rng: np.random.Generator) -> Batch:
     return make_batch([(row, row) for row in rows])
 
 
-def train(arm: Arm, seed: int) -> Transformer:
-    torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    model = Transformer(replace(RECIPE.model, positions=arm.positions))
-    starts = torch.zeros(arm.starts, 1, dtype=torch.long)
+class ShiftedBatch(NamedTuple):
+    source: Tensor
+    target_in: Tensor
+    starts: Tensor  # (batch, 1), or (1, 1)
+    target_out: Tensor
 
-    def shifted(positions: Any, inputs: tuple[torch.Tensor], _: torch.Tensor) -> torch.Tensor:
-        return inputs[0] + positions.table[starts + torch.arange(inputs[0].size(1))]
+    def to(self, device: torch.device) -> "ShiftedBatch":
+        return ShiftedBatch(*(tensor.to(device) for tensor in self))
 
-    trainer = Trainer(model, replace(RECIPE, steps=arm.steps), seed, plain=True)  # float32
-    with model.positions.register_forward_hook(shifted):  # the test starts every string at 0
-        for _ in range(arm.steps):
-            starts[:, 0] = torch.from_numpy(rng.integers(arm.latest_start + 1, size=arm.starts))
-            trainer.update([strings(rng.integers(1, TRAINED + 1, BATCH), rng)])
-    return model.eval()
+    @property
+    def target_tokens(self) -> int:
+        return int((self.target_out != PAD).sum())
+
+
+class Shifted(Transformer):
+    """Each string begins at the position that `starts` gives it. The test leaves that at 0."""
+
+    def forward(self, source: Tensor, target: Tensor, starts: Any = 0) -> Tensor:
+        def shifted(positions: Any, inputs: tuple[Tensor], _: Tensor) -> Tensor:
+            return inputs[0] + positions.table[starts + torch.arange(inputs[0].size(1))]
+
+        with self.positions.register_forward_hook(shifted):
+            return super().forward(source, target)
+
+
+@dataclass(frozen=True)
+class Strings:
+    """New strings for every step, placed as the arm of the recipe's name says."""
+
+    recipe: Recipe
+    val: list[Batch]
+
+    def updates(self, seed: int) -> Iterator[list[ShiftedBatch]]:
+        arm, rng = ARMS[self.recipe.name], np.random.default_rng(seed)
+        while True:
+            starts = torch.from_numpy(rng.integers(arm.latest_start + 1, size=arm.starts))
+            source, target_in, target_out = strings(rng.integers(1, TRAINED + 1, BATCH), rng)
+            yield [ShiftedBatch(source, target_in, starts[:, None], target_out)]
+
+    def scores(self, model: Transformer) -> dict[str, list[float]]:
+        return score(model.eval())
 
 
 @torch.no_grad()
@@ -87,27 +118,31 @@ def score(model: Transformer) -> dict[str, list[float]]:
     return {"whole_string_by_length": whole, "symbol_by_position_in_longest": by_position}
 
 
-def main() -> None:
-    record = records.load_record("extrapolation") or {
+def main(path: Path = Path("runs/extrapolation.json")) -> None:
+    data = Strings(RECIPE, [strings([TRAINED] * STRINGS, np.random.default_rng(999))])
+    rows = [
+        Variant(
+            name, {"positions": arm.positions}, {"name": name, "steps": arm.steps}, build=Shifted
+        )
+        for name, arm in ARMS.items()
+    ]
+    how: dict[str, Any] = {"reference": RECIPE, "device": "cpu", "dtype": torch.float32}
+    runs = sweep(Corpus("strings", [], []), path, rows, data=data, **how)["runs"]
+    kept = "seed", "whole_string_by_length", "symbol_by_position_in_longest", "hardware", "commit"
+    record = {
         "command": "python -m benchmarks.extrapolation",
-        "hardware": records.hardware(),
-        "commit": records.commit(),
         "recipe": asdict(RECIPE),
         "symbols": SYMBOLS,
         "trained_length": TRAINED,
         "strings_per_length": STRINGS,
-        "runs": [],
+        "runs": [
+            {"arm": (name := run["variant"]["name"]), **ARMS[name]._asdict()}
+            | {key: run[key] for key in kept}
+            for run in runs
+        ],
     }
-    finished = {(run["arm"], run["seed"]) for run in record["runs"]}
-    for name, arm in ARMS.items():
-        for seed in range(3):
-            if (name, seed) not in finished:
-                run = {"arm": name, "seed": seed, **arm._asdict(), **score(train(arm, seed))}
-                record["runs"].append(
-                    run | {"hardware": records.hardware(), "commit": records.commit()}
-                )
-                records.save_record(records.RECORDS / "extrapolation.json", record)
+    records.save_record(records.RECORDS / "extrapolation.json", record)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

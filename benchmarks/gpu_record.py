@@ -33,11 +33,10 @@ def compare_speed(corpus: Corpus, recipe: Recipe, steps: int) -> dict[str, Any]:
     """Target tokens a second on the same batches, which each arm has seen once already."""
     data, device = prepare(corpus, recipe), pick_device()
     updates = list(islice(data.updates(seed=0), steps))
-    adam = replace(recipe, optimizer="adam")  # as in the baseline
 
-    def rate(dtype: torch.dtype | None) -> float:
+    def rate(dtype: torch.dtype | None, ours: Recipe = recipe) -> float:
         model = Transformer(data.recipe.model).to(device)
-        update = baseline(model, recipe, dtype) if dtype else Trainer(model, adam).update
+        update = baseline(model, recipe, dtype) if dtype else Trainer(model, ours).update
         # Without cuDNN's attention, which makes a plan for every new shape of batch.
         with sdpa_kernel(
             [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -46,8 +45,14 @@ def compare_speed(corpus: Corpus, recipe: Recipe, steps: int) -> dict[str, Any]:
 
     dtypes = {torch.float32, pick_precision(device)}
     baselines = {str(dtype).removeprefix("torch."): rate(dtype) for dtype in dtypes}
-    ours = rate(None)
-    return {"ours": ours, "baseline": baselines, "ratio": ours / max(baselines.values())}
+    ours, with_adam = rate(None), rate(None, replace(recipe, optimizer="adam"))
+    return {
+        "optimizer": recipe.optimizer,
+        "ours": ours,  # as the run was trained
+        "ours_with_adam": with_adam,  # as the baseline is
+        "baseline": baselines,
+        "ratio": ours / max(baselines.values()),
+    }
 
 
 def make_record(

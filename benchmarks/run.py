@@ -5,7 +5,6 @@ parts, as in `python -m benchmarks.run decoding`, to time only those again.
 """
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +16,7 @@ from benchmarks import (
     decoding_speed,
     generation_speed,
     live_speed,
-    release,
+    shakespeare,
     training_speed,
 )
 from benchmarks.isolation import alone
@@ -25,34 +24,23 @@ from benchmarks.isolation import alone
 PARTS = {
     "training": training_speed.measure,
     "decoding": decoding_speed.measure,
-    "release": release.measure,
+    "text": shakespeare.measure,
     "corpus": corpus_size.measure,
     "generation": generation_speed.measure,
     "live": live_speed.measure,
 }
-# Shorter pieces of those, which run only when they are named.
-PIECES = {"ratio": training_speed.measure_ratio, "translate": partial(release.measure, train=False)}
-ROW = ("ours", "baseline", "ratio", "timings", "hardware", "commit")
 
 
 def main(parts: Annotated[list[str] | None, typer.Argument()] = None, record: bool = False) -> None:
-    if unknown := set(parts or []) - set(PARTS | PIECES):
-        raise typer.BadParameter(f"no part {min(unknown)}; choose from {', '.join(PARTS | PIECES)}")
+    if unknown := set(parts or []) - set(PARTS):
+        raise typer.BadParameter(f"no part {min(unknown)}; choose from {', '.join(PARTS)}")
     path = (records.RECORDS if record else Path("_build")) / "speed.json"
     made_on = {"hardware": records.hardware(), "commit": records.commit()}
     results = json.loads(path.read_bytes()) if path.exists() else {}
-    if not results or "training" in (parts or PARTS):  # each part also says where it was made
-        results |= {"command": "make bench", **made_on}
     for name in parts or PARTS:
-        result = alone((PARTS | PIECES)[name]) | made_on
+        result = alone(PARTS[name]) | made_on  # each part says where it was made
         print(name, json.dumps(result, indent=2), flush=True)
-        if name in ("training", "ratio"):  # a row for each kind of CPU: with bfloat16, or without
-            rows = results.setdefault("training_by_precision", {})
-            if each := results.get("training"):
-                rows.setdefault(each["precision"], {key: each[key] for key in ROW})
-            rows[result["precision"]] = {key: result[key] for key in ROW}
-        if name != "ratio":
-            results["release" if name == "translate" else name] = result
+        results |= {"command": "make bench", **made_on, name: result}
         records.save_record(path, results)
 
 

@@ -55,12 +55,12 @@ def time_baseline(data: Prepared, dtype: torch.dtype) -> float:
     return tokens_per_second(update, data.updates(seed=0), SKIP, STEPS)
 
 
-def time_command(steps: int, environment: dict[str, str] | None = None) -> float:
+def time_command(steps: int) -> float:
     """Tokens a second, from the command's own log."""
     with tempfile.TemporaryDirectory() as out:
         options = ["--preset", "tiny", "--device", "cpu", "--steps", str(steps)]
         command = [sys.executable, "-m", "annotated_transformer", "train", *options, "--out", out]
-        subprocess.run(command, check=True, capture_output=True, env=environment)
+        subprocess.run(command, check=True, capture_output=True)
         rows = {row["step"]: row for row in read_metrics(out)}
     start, end = rows[SKIP], rows[SKIP + STEPS]
     return (end["target_tokens"] - start["target_tokens"]) / (end["seconds"] - start["seconds"])
@@ -115,25 +115,6 @@ def operations_per_token(data: Prepared) -> float:
         for batch in batches:
             model(batch.source.to("meta"), batch.target_in.to("meta")).sum().backward()
     return counter.get_total_flops() / sum(batch.target_tokens for batch in batches)
-
-
-def measure_ratio() -> dict[str, Any]:
-    """The headline alone. The baseline is timed once in each format, then again in its faster."""
-    data, dtype = prepare(load_multi30k(), TINY), pick_precision(torch.device("cpu"))
-    rates = {each: alone(time_baseline, data, each) for each in {torch.float32, dtype}}
-    best = max(rates, key=rates.__getitem__)
-    ours, theirs = [time_command(SKIP + STEPS)], [rates[best]]
-    for _ in range(REPEATS - 1):
-        theirs.append(alone(time_baseline, data, best))
-        ours.append(time_command(SKIP + STEPS))
-    rates[best] = statistics.median(theirs)
-    return {
-        "precision": str(dtype).removeprefix("torch."),
-        "timings": {"ours": ours, "baseline": theirs},
-        "ours": statistics.median(ours),
-        "baseline": {str(each).removeprefix("torch."): rate for each, rate in rates.items()},
-        "ratio": statistics.median(ours) / rates[best],
-    }
 
 
 def measure() -> dict[str, Any]:

@@ -13,6 +13,8 @@ MAX_TRAINING_CHARACTERS = 2_000
 MAX_PAIRS = 2_000_000
 MAX_CORPUS_CHARACTERS = 400_000_000
 
+MAX_TEXT_BYTES = 200_000_000  # of a text for a language model
+
 MAX_TRAINING_TOKENS = 512  # a side; one longer pair would take more memory than a whole batch
 MAX_KEYS = 200  # of a JSON file: every key is a column, and every row has a cell for each
 MAX_BEAM, MAX_ALPHA = 64, 10

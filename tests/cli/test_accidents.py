@@ -52,7 +52,7 @@ def test_a_second_run_in_one_folder_is_refused_until_the_first_is_killed(run, tm
             assert "another run is training" in err or "already holds a run" in err
         assert "another run is training" in err
     with run_folder.locked(tmp_path / "run"):
-        assert run_folder.read_settings(tmp_path / "run")["settings"]["recipe"]["steps"] == 100000
+        assert run_folder.RunFolder.read(tmp_path / "run").recipe.steps == 100000
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP], ids=["Ctrl-C", "hang-up"])
@@ -106,14 +106,58 @@ def test_a_run_of_format_1_keeps_the_header_that_it_took_for_a_pair(run, data):
     pairs = [("1", "2"), *PAIRS]
     write(data, pairs)
     assert run(f"{TRAIN} --no-header --steps 1 --out run")[0] == 0
-    saved = run_folder.read_settings(Path("run"))
+    saved = json.loads(Path("run/run.json").read_bytes())
     assert saved["settings"]["data checksum"] == run_folder.data_checksum(
         Corpus("", *split_pairs(pairs))
     )
     del saved["options"]["header"]
-    run_folder.write_settings(Path("run"), saved["settings"], saved["options"], version=1)
+    Path("run/run.json").write_text(json.dumps(saved | {"format_version": 1}), encoding="utf-8")
     for _ in range(2):
         assert run("train --resume --out run --encoding utf-8")[0] == 0
+
+
+@pytest.mark.parametrize("content", ['{"lr": 0.1}', "[]", "notes"])
+@pytest.mark.parametrize("resume", ["", "--resume"])
+def test_a_run_json_of_the_users_own_is_not_replaced(run, content, resume):
+    Path("mine").mkdir()
+    for name in "run.json", "metrics.jsonl":
+        Path("mine", name).write_text(content, encoding="utf-8")
+    status, _, err = run(f"{TRAIN} --steps 1 {resume} --out mine")
+    assert status == 1 and "is not a run's" in err
+    assert {path.read_text(encoding="utf-8") for path in Path("mine").glob("*.json*")} == {content}
+
+
+def test_a_record_never_describes_another_model(run):
+    assert run(f"{TRAIN} --steps 1 --out run")[0] == 0
+    for name in "config.json", "model.safetensors", "tokenizer.model", "checkpoint.pt":
+        Path("run", name).unlink()
+    for again in "--steps 2", "--resume":
+        assert run(f"{TRAIN} {again} --out run")[0] == 1
+    assert not Path("run/model.safetensors").exists()
+
+
+def test_held_out_pairs_that_the_starting_model_knew_are_counted(run, data):
+    write(Path("b.tsv"), split_pairs(PAIRS)[0])
+    assert run(f"{TRAIN} --steps 1 --out first")[0] == 0
+    assert run("train --start-from first --data b.tsv --steps 1 --warmup 1 --out second")[0] == 0
+    assert "trained on the source of 5 of these 5" in run("evaluate --model second --beam 1")[2]
+
+
+def test_pairs_with_no_header_take_their_starting_models_direction(run, data):
+    assert "way round" not in run(f"{TRAIN} --start-from everyday --steps 1 --out run")[2]
+    assert Translator.load("run").languages == ("en", "de")
+    write(data, [pair[::-1] for pair in PAIRS])
+    assert "other way round" in run(f"{TRAIN} --start-from everyday --steps 1 --out turned")[2]
+    assert Translator.load("turned").languages is None
+
+
+def test_a_run_resumes_although_its_starting_model_has_changed(run):
+    assert run(f"{TRAIN} --steps 1 --out first")[0] == 0
+    assert run(f"{TRAIN} --start-from first --steps 1 --out second")[0] == 0
+    before = Path("second/model.safetensors").read_bytes()
+    Path("first/model.safetensors").write_bytes(b"other weights")
+    assert run("train --resume --out second")[0] == 0
+    assert Path("second/model.safetensors").read_bytes() == before
 
 
 def test_names_that_are_not_utf8_work(run, data):

@@ -12,7 +12,7 @@ from annotated_transformer.inference.scores import perplexity
 from annotated_transformer.text.batches import encode_pairs
 from annotated_transformer.text.loading import split_pairs
 from annotated_transformer.text.toy import toy_corpus
-from annotated_transformer.training.run_folder import MODEL_FILES
+from tests.cli.test_train import MODEL_FILES
 
 PAIRS = toy_corpus().train[:60]
 QUICK = "--beam 1 --json"

@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -11,8 +12,10 @@ from annotated_transformer.cli import main
 from annotated_transformer.inference.folder import SHIPPED
 from annotated_transformer.text.toy import toy_corpus
 from annotated_transformer.training.report import read_record
-from annotated_transformer.training.run_folder import MODEL_FILES, read_metrics, read_settings
+from annotated_transformer.training.run_folder import RunFolder, read_metrics
 from annotated_transformer.training.trainer import Trainer
+
+MODEL_FILES = "config.json", "model.safetensors", "tokenizer.model"
 
 
 @pytest.fixture
@@ -71,6 +74,10 @@ def test_stop_then_resume_with_no_option_repeated(tmp_path, table, capsys, monke
         (["--set", "pre_norm=yes"], "true or false"),
         (["--set", "positions=rotary"], "sinusoidal, learned, none"),
         (["--set", "h=1", "--start-from", SHIPPED], "brings its own h"),
+        (["--set", "groups=3"], "among 3 groups"),
+        (["--text", "absent.txt"], "absent.txt"),
+        (["--text", "a.txt", "--data", "toy"], "leave one out"),
+        (["--preset", "text"], "name one with --text"),
         (["--steps", "0"], "--steps"),
         (["--device", "tpu"], "no device"),
         (["--data", "absent.tsv"], "absent.tsv"),
@@ -135,7 +142,8 @@ def test_the_recorded_command_makes_the_run_again(options, tmp_path, capsys, mon
     _, *words = shlex.split(record["command"])
     assert call(capsys, *words)[0] == 0
     first, again = tmp_path / "first", tmp_path / words[-1]
-    assert read_settings(again) == read_settings(first)
+    assert replace(RunFolder.read(again), path=first) == RunFolder.read(first)
+    assert str(tmp_path) not in record["command"]
     assert all((again / name).read_bytes() == (first / name).read_bytes() for name in MODEL_FILES)
 
 

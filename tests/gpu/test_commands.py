@@ -131,7 +131,10 @@ def test_a_trial_then_the_gpu_record_which_appears_in_the_book(card, tmp_path, m
     for chapter in ("13_training", "17_speed"):
         assert "no GPU record" in page_text(chapter, "base-record", monkeypatch, capsys)
 
+    timed = []
+    monkeypatch.setattr(gpu_record, "Trainer", lambda *a: timed.append(a[1]) or Trainer(*a))
     gpu_record.main(tmp_path / "run", minutes=1.01)
+    assert [recipe.optimizer for recipe in timed] == [NARROW.optimizer, "adam"] == ["muon", "adam"]
     record = records.load_record("base")
     assert (record["metrics"][-1]["step"], record["device"]) == (6, "cuda")
     assert not card.used_cudnn_attention  # nor in the baseline, which would pay for its plans

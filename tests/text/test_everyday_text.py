@@ -9,7 +9,7 @@ from annotated_transformer.text.corpus import sentence_key
 from annotated_transformer.text.downloads import corpus_folder
 from annotated_transformer.text.loading import load_corpus
 from annotated_transformer.text.varying import varied
-from annotated_transformer.training.prepare import fit_tokenizer, training_pairs
+from annotated_transformer.training.prepare import fit_tokenizer
 from annotated_transformer.training.presets import EVERYDAY
 
 
@@ -25,7 +25,8 @@ def test_no_held_out_english_of_tatoeba_is_trained_on(tatoeba, multi30k):
     ]
     val, test = keys(tatoeba.val), keys(tatoeba.test)
     assert (len(val), len(test), val & test) == (1000, 2000, set())
-    trained = training_pairs(load_corpus(["everyday"]), EVERYDAY)
+    both = load_corpus(["everyday"])
+    trained = both.train + both.toy[: EVERYDAY.toy_pairs]
     assert len(trained) > 92_000
     assert not keys(trained) & (val | test)
     assert ("1", "2") not in trained

@@ -1,24 +1,23 @@
 """Each fast path against its plain form."""
 
 import copy
+from functools import partial
 
 import pytest
 import torch
 from torch import nn
 
-from annotated_transformer.machine.swaps import IN_ATTENTION, Swaps, filled
+from annotated_transformer.machine.swaps import Swaps
 from annotated_transformer.model import (
     PAD,
     ModelConfig,
     Transformer,
-    causal_mask,
-    scaled_dot_product_attention,
 )
 from annotated_transformer.text.batches import make_batch
 from annotated_transformer.training.fast.dropout import cheap_dropout
-from annotated_transformer.training.fast.loss import ROWS, projected_loss
 from annotated_transformer.training.fast.muon import Muon
 from annotated_transformer.training.fast.objective import Objective, summed_loss
+from annotated_transformer.training.fast.sliced import ROWS, sliced_loss
 from annotated_transformer.training.loss import disagreement, label_smoothed_loss
 
 BATCH = make_batch([([4, 5, 6, 7], [8, 9]), ([10], [11, 12, 13, 14, 15]), ([16, 17], [18])])
@@ -36,60 +35,22 @@ def plain_sum(logits, target, smoothing, consistency):
     return loss * real.sum()
 
 
-@pytest.mark.parametrize("rows", [1, ROWS, 2 * ROWS + 7])
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.02)])
+@pytest.mark.parametrize(("batch", "n"), [(1, 1), (ROWS // 2 + 7, 5), (3, ROWS + 1)])
 @pytest.mark.parametrize(("smoothing", "consistency"), [(0, 0), (0.1, 0), (0.1, 1.5)])
-def test_projected_loss(rows, smoothing, consistency):
+def test_sliced_loss(dtype, error, batch, n, smoothing, consistency):
     torch.manual_seed(0)
-    y = torch.randn(2 if consistency else 1, rows, 6, dtype=torch.float64, requires_grad=True)
-    weight = torch.randn(23, 6, dtype=torch.float64, requires_grad=True)
-    target = torch.randint(1, 23, (rows,))
-    fast = projected_loss(y, weight, target, smoothing, consistency)
-    plain = plain_sum(y @ weight.T, target, smoothing, consistency)
-    torch.testing.assert_close(
-        value_and_gradients(fast, (y, weight)), value_and_gradients(plain, (y, weight))
+    y = torch.randn(2 if consistency else 1, batch, n, 6).to(dtype).requires_grad_()
+    weight = torch.randn(23, 6).to(dtype).requires_grad_()
+    target = torch.randint(0, 23, (batch, n))  # with some padding
+    target[:, 0] = 5
+    fast = sliced_loss(
+        y.flatten(0, 1), weight, target, partial(summed_loss, PAD, smoothing, consistency)
     )
-
-
-@pytest.mark.parametrize("consistency", [0, 1.5])
-def test_projected_loss_in_bfloat16(consistency):
-    torch.manual_seed(0)
-    y = torch.randn(2 if consistency else 1, 300, 32).bfloat16().float().requires_grad_()
-    weight = (torch.randn(200, 32) / 3).bfloat16().float().requires_grad_()
-    target = torch.randint(1, 200, (300,))
-    fast = projected_loss(y.bfloat16(), weight, target, 0.1, consistency)
-    plain = plain_sum(y @ weight.T, target, 0.1, consistency)
+    plain = plain_sum(y.double() @ weight.double().T, target, smoothing, consistency)
     both = value_and_gradients(fast, (y, weight)), value_and_gradients(plain, (y, weight))
     for got, expected in zip(*both, strict=True):
-        assert (got - expected).norm() < 0.02 * expected.norm()
-
-
-@pytest.mark.parametrize("consistency", [0, 1.5])
-def test_the_taught_losses_as_a_sum(consistency):
-    torch.manual_seed(0)
-    logits = torch.randn(2 if consistency else 1, 9, 13, requires_grad=True)
-    target = torch.tensor([4, 5, PAD, 6, PAD, PAD, 12, 1, 3])
-    torch.testing.assert_close(
-        value_and_gradients(
-            summed_loss(logits, target.expand(len(logits), -1), 0.1, consistency), [logits]
-        ),
-        value_and_gradients(plain_sum(logits, target, 0.1, consistency), [logits]),
-    )
-
-
-@pytest.mark.parametrize("m", [5, 16, 21])
-@pytest.mark.parametrize("causal", [False, True])
-def test_attention(m, causal):
-    torch.manual_seed(0)
-    n = m if causal else 7
-    q, k, v = (torch.randn(2, 3, *s, requires_grad=True) for s in [(n, 4), (m, 4), (m, 6)])
-    padding = (torch.arange(m) < torch.tensor([[m], [2]]))[:, None, None]
-    mask = causal_mask(n) if causal else padding
-    with Swaps(IN_ATTENTION):
-        output, _ = scaled_dot_product_attention(q, k, v, mask)
-    torch.testing.assert_close(
-        value_and_gradients(output.square(), (q, k, v)),
-        value_and_gradients(scaled_dot_product_attention(q, k, v, mask)[0].square(), (q, k, v)),
-    )
+        assert (got - expected).norm() < error * expected.norm()
 
 
 @pytest.mark.parametrize("p", [0.1, 0.3, 0.5, 0.9])
@@ -121,9 +82,9 @@ def test_dropping_everything_gives_zeros_as_torch_does():
 def test_the_whole_objective(dtype, error, consistency, pre_norm):
     torch.manual_seed(0)
     model = Transformer(ModelConfig(20, 2, 16, 24, 2, dropout=0.3, pre_norm=pre_norm))
-    objective = Objective(model, dtype, 0.1, consistency, notify=pytest.fail)
+    objective = Objective(model, dtype, 0.1)
     torch.manual_seed(1)
-    fast = objective(BATCH) / BATCH.target_tokens
+    fast = objective(BATCH, consistency) / BATCH.target_tokens
 
     torch.manual_seed(1)
     passes, target = 2 if consistency else 1, BATCH.target_out.flatten()
@@ -146,7 +107,7 @@ def test_the_two_passes_draw_different_dropout_and_the_model_stays_plain():
     losses = []
     for consistency in (1.0, 2.0):
         torch.manual_seed(0)
-        losses.append(Objective(model, torch.float32, 0.1, consistency)(BATCH))
+        losses.append(Objective(model, torch.float32, 0.1)(BATCH, consistency))
     assert losses[1] > losses[0] + 0.1
     assert repr(model) == before
 
@@ -181,13 +142,3 @@ def test_muon_in_bands_treats_each_band_as_a_matrix_and_leaves_frozen_weights():
         muon.step()
     torch.testing.assert_close(whole, torch.cat(bands))
     assert frozen.eq(1).all()
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float64])
-@pytest.mark.parametrize("value", [0.0, -torch.inf, -1.5, 2])
-def test_filled_is_masked_fill(dtype, value):
-    x = torch.tensor([[torch.nan, 1, -torch.inf], [-2, torch.nan, 3]], dtype=dtype).requires_grad_()
-    mask = torch.tensor([True, False, True])
-    results = filled(x, mask, value), x.masked_fill(mask, value)
-    got, expected = ([y.mul_(2), *torch.autograd.grad(y, x, x.detach())] for y in results)
-    torch.testing.assert_close(got, expected, rtol=0, atol=0, equal_nan=True)

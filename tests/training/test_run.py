@@ -14,11 +14,14 @@ import pytest
 import torch
 
 from annotated_transformer import ModelFolderError, Translator, UserError
+from annotated_transformer.cli.train import summary
+from annotated_transformer.inference import scores
 from annotated_transformer.inference.folder import load_model, save_model
 from annotated_transformer.model import ModelConfig, Transformer
+from annotated_transformer.text.batches import encode_pairs
 from annotated_transformer.text.corpus import Corpus
-from annotated_transformer.training import cost, report, run
-from annotated_transformer.training.prepare import prepare, training_pairs
+from annotated_transformer.training import cost, loop, report, run
+from annotated_transformer.training.prepare import prepare
 from annotated_transformer.training.presets import BIG
 from annotated_transformer.training.run_folder import load_checkpoint, read_metrics
 from annotated_transformer.training.trainer import Trainer
@@ -103,11 +106,11 @@ def test_ctrl_c_saves_and_the_resume_is_exact(corpus, recipe, tmp_path, at_step,
 # moment: just before a file is renamed into place, or just after.
 KILLER = """
 import itertools, os, pathlib, pickle, signal, torch, torch._dynamo
-from annotated_transformer.training import run
+from annotated_transformer.training import loop, run
 
 corpus, recipe = pickle.loads(pathlib.Path("job").read_bytes())
 torch.set_num_threads(1)
-run.SAVE_EVERY, rename = 0, pathlib.Path.replace
+loop.SAVE_EVERY, rename = 0, pathlib.Path.replace
 
 def child(out, fatal_moment):
     if pid := os.fork():
@@ -153,7 +156,12 @@ def test_the_best_checkpoints_are_averaged(corpus, recipe, tmp_path, monkeypatch
         return next(verdicts)
 
     monkeypatch.setattr(Trainer, "perplexity", perplexity)
-    assert train(corpus, replace(recipe, keep_best=2), tmp_path)["kept_steps"] == [4, 12]
+    record = train(corpus, replace(recipe, keep_best=2), tmp_path)
+    assert record["kept_steps"] == [4, 12]
+    model, tokenizer = load_model(tmp_path)
+    of_the_folder = scores.perplexity(model, encode_pairs(corpus.val, tokenizer))
+    assert record["validation"]["perplexity"] == pytest.approx(of_the_folder, rel=1e-3)
+    assert f"step 4 and 12, validation perplexity {of_the_folder:.0f}"[:-1] in summary("", record)
     saved = load_model(tmp_path)[0].embedding.weight
     torch.testing.assert_close(saved, (weights[0] + weights[2]) / 2, atol=1e-3, rtol=0)
 
@@ -246,11 +254,11 @@ def test_resuming_a_finished_run_changes_nothing(corpus, recipe, tmp_path):
 
 
 def test_a_run_says_how_long_it_will_take(corpus, recipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "ESTIMATE_AFTER", 0)
+    monkeypatch.setattr(loop, "ESTIMATE_AFTER", 0)
     notices = []
     train(corpus, recipe, tmp_path, notices)
     assert sum("will take about" in notice for notice in notices) == 1
-    assert [run.duration(s) for s in (45, 600, 54_000)] == ["45 seconds", "10 minutes", "15 hours"]
+    assert [cost.duration(s) for s in (45, 600, 54_000)] == ["45 seconds", "10 minutes", "15 hours"]
 
 
 def test_a_run_shorter_than_its_warm_up_is_warned_of(corpus, recipe):
@@ -278,10 +286,44 @@ def test_overlong_pairs_are_counted_and_left_out(corpus, recipe):
     assert any("Left out 1 training" in notice for notice in notices)
 
 
-def test_toy_pairs_join_multi30k_alone(corpus, recipe):
-    recipe = replace(recipe, toy_pairs=5)
-    assert training_pairs(corpus, recipe) == corpus.train
-    assert len(training_pairs(replace(corpus, name="multi30k"), recipe)) == 65
+def test_toy_pairs_join_a_corpus_that_offers_them_whatever_its_name(corpus, recipe):
+    recipe, named = replace(recipe, toy_pairs=5), replace(corpus, name="multi30k")
+    assert prepare(named, recipe).corpus.train == corpus.train
+    offering = replace(corpus, toy=corpus.val).reversed()
+    assert prepare(offering, recipe).corpus.train[60:] == offering.val[:5]
+
+
+def test_pairs_that_the_model_has_no_positions_for_are_left_out(corpus, recipe, tmp_path):
+    notices, short = [], replace(recipe, model=replace(recipe.model, max_positions=12))
+    record = train(replace(corpus, samples=("a " * 20, "I am.")), short, tmp_path / "a", notices)
+    assert 0 < record["pairs"] < 60 and any("over 11 tokens a side" in n for n in notices)
+    with pytest.raises(UserError, match="every pair has over 1 tokens"):
+        train(corpus, replace(recipe, model=replace(recipe.model, max_positions=2)), tmp_path / "b")
+
+
+def test_the_estimate_leaves_out_the_making_of_an_epoch(corpus, recipe, tmp_path, monkeypatch):
+    """On a simulated clock: the first batch takes 12 s to come, and a step 0.45 s."""
+    clock, notices, update = SimpleNamespace(now=0.0), [], Trainer.update
+
+    def slow(trainer, batches):
+        clock.now += 0.45 + 12 * (trainer.step == 0)
+        if trainer.step == 30:
+            signal.raise_signal(signal.SIGINT)
+        return update(trainer, batches)
+
+    monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr(Trainer, "update", slow)
+    with pytest.raises(KeyboardInterrupt):
+        train(corpus, replace(recipe, steps=6000, max_epochs=None), tmp_path, notices)
+    assert "At this speed the rest will take about 45 minutes." in notices
+
+
+def test_weights_past_float16_are_saved_as_they_are(corpus, recipe, tmp_path, at_step):
+    at_step(
+        1, lambda trainer: trainer.model.encoder.layers[0].feed_forward.w_1.bias.data.fill_(-1e6)
+    )
+    train(corpus, replace(recipe, keep_best=2), tmp_path)
+    assert load_model(tmp_path)[0].encoder.layers[0].feed_forward.w_1.bias.eq(-1e6).all()
 
 
 @pytest.mark.parametrize(
@@ -305,9 +347,9 @@ def test_saves_are_spaced_by_what_they_cost(
         clock.now += seconds
 
     trainer.update = update
-    monkeypatch.setattr(run, "time", SimpleNamespace(perf_counter=lambda: clock.now))
-    monkeypatch.setattr(run.Run, "save", save)
-    run.Run(tmp_path, {}, replace(data, val=[]), trainer, len).loop(progress=False)
+    monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr(loop.Run, "save", save)
+    loop.Run(tmp_path, {}, replace(data, val=[]), trainer, len).loop(progress=False)
     assert saves[1] - saves[0] == 10
 
 

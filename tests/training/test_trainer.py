@@ -11,10 +11,12 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
+from annotated_transformer import UserError
 from annotated_transformer.inference.scores import perplexity
 from annotated_transformer.model import PAD, ModelConfig, Transformer
 from annotated_transformer.text.batches import make_batch
 from annotated_transformer.text.tokenizer import EOS
+from annotated_transformer.training import processes
 from annotated_transformer.training.averaging import average
 from annotated_transformer.training.plain import training_steps
 from annotated_transformer.training.precision import pick_precision
@@ -85,6 +87,27 @@ def test_two_processes_make_the_update_of_one(tmp_path, recipe):
         for name, weight in alone.model.state_dict().items():
             if "w_k.bias" not in name:  # its true gradient is 0, and Adam magnifies the rounding
                 torch.testing.assert_close(weights[name], weight)
+
+
+@pytest.mark.parametrize(
+    ("best", "asked", "rank", "expected"),
+    [
+        ("mps", None, 0, "cpu"),
+        ("mps", "mps", 0, "cannot share MPS"),
+        ("cuda", None, 1, "cuda:1"),
+        ("cuda", None, 2, "3 processes need a card each, and this machine has 2"),
+    ],
+)
+def test_each_process_gets_a_device_that_it_can_use(monkeypatch, best, asked, rank, expected):
+    monkeypatch.setenv("WORLD_SIZE", "4")
+    monkeypatch.setenv("LOCAL_RANK", str(rank))
+    monkeypatch.setattr(processes, "pick_device", lambda name: torch.device(best))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    if " " in expected:
+        with pytest.raises(UserError, match=expected):
+            processes.own_device(asked)
+    else:
+        assert processes.own_device(asked) == torch.device(expected)
 
 
 def test_float16_scales_the_loss_and_skips_a_step_that_overflows(recipe):

@@ -51,12 +51,15 @@ EXAMPLES: dict[Callable[..., None], list[str]] = {
         "train --preset tiny --set h=1 --out runs/one-head",
         "train --data pairs.csv --columns english,korean --out runs/mine",
         "train --data tatoeba --columns de,en --out runs/de-en",
+        "train --text shakespeare --out runs/bard",
+        "train --text my_book.txt --start-from distilbert/distilgpt2 --out runs/mine",
         "train --start-from everyday --data more.tsv --steps 300 --warmup 30 --out runs/more",
     ],
     evaluate.evaluate: [
         "evaluate --split test2016",
         "evaluate --model runs/toy --data toy --json",
         "evaluate --model runs/mine --data test.en test.zh --tokenize zh",
+        "evaluate --model openai-community/gpt2 --text shakespeare",
     ],
     score.score: ["score --data pairs.tsv", "score --model multi30k --data test.en test.de"],
     attend.attend: [

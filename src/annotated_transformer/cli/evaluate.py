@@ -16,11 +16,13 @@ from annotated_transformer.cli.options import (
     Header,
     Model,
     Plain,
+    Text,
     given,
     notify,
     progress,
     tuned_translator,
 )
+from annotated_transformer.errors import UserError
 
 CHUNK = 1024  # sentences at a time
 
@@ -41,6 +43,7 @@ class References(StrEnum):
 def evaluate(
     model: Model = None,
     data: Data = None,
+    text: Text = None,
     split: Annotated[
         Split, typer.Option(help="Choose settings on val, and only report on the test set.")
     ] = Split.val,
@@ -68,11 +71,18 @@ def evaluate(
         ),
     ] = References.all,
 ) -> None:
-    """Score a model: sacreBLEU, tokenised BLEU, chrF and perplexity.
+    """Score a translator by sacreBLEU, tokenised BLEU, chrF and perplexity, or a language model.
 
     Without --model, the model is multi30k. Without --data, the pairs are those that its training
     held out. Of any other file, every pair is scored.
     """
+    if text or (model and _trained_on_text(model)):
+        from annotated_transformer.cli.evaluate_text import evaluate_text
+
+        if data or columns or beam or alpha is not None:
+            raise UserError("a language model is scored on --text, with no pairs and no search")
+        evaluate_text(model, text, str(split), encoding, device, as_json)
+        return
     translator = tuned_translator(model, device)
     translator.plain = plain
 
@@ -117,6 +127,13 @@ def evaluate(
         "perplexity": scores.perplexity(translator.model, examples),
     }
     print(json.dumps(result, indent=2) if as_json else TABLE.format(**result))
+
+
+def _trained_on_text(model: str) -> bool:
+    from annotated_transformer.inference.folder import find_model
+    from annotated_transformer.training.run_folder import RunFolder
+
+    return "text" in RunFolder.read(find_model(model)).options
 
 
 TABLE = """\

@@ -25,6 +25,10 @@ Data = Annotated[
         "line-aligned files.",
     ),
 ]
+Text = Annotated[
+    str | None,
+    Option(metavar="FILE", help="For a language model: a file of plain text, or shakespeare."),
+]
 Columns = Annotated[
     str | None,
     Option(

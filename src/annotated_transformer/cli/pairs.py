@@ -4,21 +4,23 @@ from pathlib import Path
 from typing import Any
 
 from annotated_transformer.errors import UserError
-from annotated_transformer.inference.scores import perplexity
+from annotated_transformer.inference.scores import fits_better_backwards
 from annotated_transformer.inference.translator import Translator
 from annotated_transformer.notices import to_stderr as notify
 from annotated_transformer.text.corpus import Corpus, Pair, sentence_key
 from annotated_transformer.text.loading import BUILT_IN, load_corpus
-from annotated_transformer.training.own_data import corpus_of, reading_of, trained_on
+from annotated_transformer.training.provenance import corpus_of, reading_of, trained_on
+from annotated_transformer.training.run_folder import RunFolder
 
 
 def choose_pairs(
-    translator: Translator, folder: Path, asked: dict[str, Any], split: str
+    translator: Translator, path: Path, asked: dict[str, Any], split: str
 ) -> tuple[str, list[Pair], str]:
     """The corpus's name, the pairs, and the split that they are. `asked` is how to read them."""
+    folder = RunFolder.read(path)
     remembered = reading_of(folder)
     if "data" not in asked and not remembered:
-        notify(f"{folder} does not say what it was trained on. Scoring on Multi30k; see --data.")
+        notify(f"{path} does not say what it was trained on. Scoring on Multi30k; see --data.")
     data = asked.get("data") or remembered.get("data") or ["multi30k"]
     same = list(map(_place, data)) == list(map(_place, remembered.get("data", [])))
     reading = (remembered if same else {}) | asked | {"data": data}
@@ -29,10 +31,12 @@ def choose_pairs(
             f"The model was trained on {own.name}, so only the {len(own.val):,} pairs that were "
             "held out are scored. --split all scores every pair."
         )
+        if folder.settings.get("starting weights"):  # that model may have been trained on them
+            _warn_of_training_pairs(own.val, trained_on(folder, own))
         return own.name, own.val, split
     if not asked and not built_in and not own:
         raise UserError(
-            f"{folder} was trained on {' and '.join(data)}, which has moved or changed. "
+            f"{path} was trained on {' and '.join(data)}, which has moved or changed. "
             "Name the pairs to score with --data."
         )
     corpus = read_facing(translator, reading)
@@ -42,8 +46,8 @@ def choose_pairs(
         raise UserError(
             f"{corpus.name} has no {split} split; leave out --split, or give --split all"
         )
-    if not (built_in and same) or split == "all":
-        _warn_of_training_pairs(pairs, trained_on(folder, own or corpus_of(folder, remembered)))
+    if not (built_in and same) or split == "all" or folder.settings.get("starting weights"):
+        _warn_of_training_pairs(pairs, trained_on(folder, own))
     return corpus.name, pairs, split if built_in else "all"
 
 
@@ -69,7 +73,7 @@ def read_facing(translator: Translator, reading: dict[str, Any]) -> Corpus:
     corpus = load_corpus(**reading, hold_out=False, notify=notify)
     ours, theirs = translator.languages, corpus.languages
     if not (ours and theirs):
-        if _fits_better_backwards(translator, corpus.val[:50]):
+        if fits_better_backwards(translator.model, translator.tokenizer, corpus.val):
             notify("Warning: these pairs fit the model far better the other way round. Swap them.")
     elif ours != theirs:
         knows = "model translates {} to {}".format(*ours)
@@ -78,10 +82,3 @@ def read_facing(translator: Translator, reading: dict[str, Any]) -> Corpus:
             return corpus.reversed()
         notify(f"Warning: the {knows}, but these pairs go from {theirs[0]} to {theirs[1]}.")
     return corpus
-
-
-def _fits_better_backwards(translator: Translator, pairs: list[Pair]) -> bool:
-    tokenizer, most = translator.tokenizer, min(100, translator.model.config.max_positions - 1)
-    examples = [(tokenizer.encode(a)[:most], tokenizer.encode(b)[:most]) for a, b in pairs]
-    backwards = [(b, a) for a, b in examples]
-    return 5 * perplexity(translator.model, backwards) < perplexity(translator.model, examples)

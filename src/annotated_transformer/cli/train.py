@@ -1,4 +1,4 @@
-"""`train`: from a corpus to a model folder."""
+"""`train`: from pairs or a text to a model folder."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,11 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from annotated_transformer.cli.options import Columns, Data, Device, Header, Plain, given, notify
+from annotated_transformer.cli.options import (
+    Columns,
+    Data,
+    Device,
+    Header,
+    Plain,
+    Text,
+    given,
+    notify,
+)
 from annotated_transformer.errors import UserError
 
 if TYPE_CHECKING:
     from annotated_transformer.training.presets import Recipe
+    from annotated_transformer.training.run_folder import RunFolder
+    from annotated_transformer.training.starting import Start
 
 
 def train(
@@ -20,10 +31,13 @@ def train(
     preset: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="toy, tiny (the default), small, strong, everyday, base or big."
+            metavar="NAME",
+            help="For pairs: toy, tiny (the default), small, strong, everyday, base or big. "
+            "For a text: text or, with --start-from, finetune.",
         ),
     ] = None,
     data: Data = None,
+    text: Text = None,
     steps: Annotated[
         int | None, Option(min=1, metavar="N", help="Updates to make. Default: the preset's.")
     ] = None,
@@ -47,7 +61,7 @@ def train(
         str | None,
         Option(
             metavar="NAME | DIR",
-            help="Begin with this model's shape, tokenizer, weights, beam and alpha.",
+            help="Begin with the shape, tokenizer and weights of this model, or of one on the hub.",
         ),
     ] = None,
     columns: Columns = None,
@@ -71,98 +85,131 @@ def train(
         ),
     ] = None,
 ) -> None:
-    """Train a model. The data is Multi30k unless named (toy and everyday have their own)."""
-    from annotated_transformer.inference.folder import NAMED, find_model, read_folder
-    from annotated_transformer.machine.device import pick_device
+    """Train a translator on pairs, or a language model on a --text.
+
+    With neither, the data is Multi30k; the presets toy and everyday have their own.
+    """
     from annotated_transformer.machine.process import tune_process
-    from annotated_transformer.text.loading import load_corpus
-    from annotated_transformer.training import own_data, processes, run, run_folder
-    from annotated_transformer.training.presets import with_steps
-    from annotated_transformer.training.settings import SHAPE, changed, parse
+    from annotated_transformer.training import processes, run, run_folder
+    from annotated_transformer.training.settings import parse
+    from annotated_transformer.training.starting import Start
 
     # Refuse what can be refused before a large corpus is read.
-    pick_device(device)
-    saved = run_folder.read_settings(out) if resume else None
-    if saved is None:
-        run_folder.check_unused(out)
-    changes = given(warmup=warmup, peak_rate=peak_rate, accumulate=accumulate) | parse(
-        settings or []
-    )
+    processes.own_device(device)
+    changes = given(warmup=warmup, peak_rate=peak_rate, accumulate=accumulate)
+    changes |= parse(settings or [])
     if vocab_size is not None:
         changes |= {"vocab_size": vocab_size, "exact_vocabulary": True}
-    if resume and saved is None and not (preset or data or steps or start_from or changes):
-        raise UserError(
-            f"{out} holds no run to resume. Check --out, or leave out --resume to start one."
+    named = given(data=data or None, text=text, columns=columns, header=header, encoding=encoding)
+    with run_folder.opened(out, resume) as folder:
+        options = folder.options | named | given(plain=plain or None)
+        if "text" in options and options.keys() & {"data", "columns", "header"}:
+            raise UserError("a run reads either --text or the pairs of --data: leave one out")
+        if resume and not folder.settings:
+            if not (preset or data or text or steps or start_from or changes):
+                raise UserError(
+                    f"{out} holds no run to resume. Check --out, or leave out --resume."
+                )
+            say(f"{out} holds no run yet, so this one starts from the beginning.")
+        origin = start_from or options.get("start_from")
+        start = Start.of(origin) if origin else None
+        recipe = choose_recipe(folder, preset, steps, changes, start, "text" in options)
+        if "text" not in options and "data" not in options:
+            name = preset or recipe.name
+            if recipe.settings()["stacks"] == "decoder":
+                raise UserError("a language model needs a text to learn from: name one with --text")
+            options["data"] = [name if name in ("toy", "everyday") else "multi30k"]
+        corpus = read_data(folder, options)
+        tune_process()
+        record = run.train(
+            corpus,
+            recipe,
+            folder,
+            seed=folder.settings.get("seed", 0) if seed is None else seed,
+            device=device,
+            start_from=start,
+            options=options | whole_paths(options),
+            plain=options.get("plain", False),
         )
-    if start_from and saved is None:
-        start = read_folder(find_model(start_from))
-        changes = {"beam": start.beam, "alpha": start.alpha} | changes
-    # A run with a name of its own does not know its preset. Its settings are compared later.
-    recipe = choose_recipe(preset, None if preset and "name" in changes else saved)
-    reading: dict[str, Any] = {
-        "data": [recipe.name if recipe.name in ("toy", "everyday") else "multi30k"]
-    }
-    if steps is not None and (saved is None or steps != recipe.steps):
-        # Steps that were asked for are not cut to suit the corpus.
-        recipe = replace(with_steps(recipe, steps), max_epochs=None)
-    if start_from and (fixed := SHAPE.keys() & changes.keys()):
-        raise UserError(f"--start-from brings its own {min(fixed)}; leave one of them out")
-    recipe = changed(recipe, changes)
-    if seed is None:
-        seed = saved["settings"]["seed"] if saved else 0
-    reading |= saved["options"] if saved else {}
-    reading |= given(data=data, columns=columns, header=header, encoding=encoding)
-    reading.pop("trial", None)  # chapter 13's note on its run
-    plain = reading.pop("plain", False) or plain
-    remembered = reading.pop("start_from", None)
-    origin = remembered if start_from is None else start_from
-    if start_from is not None and find_model(start_from) != NAMED.get(start_from):
-        origin = str(Path(start_from).resolve())
-
-    say = notify if processes.rank() == 0 else lambda message: None
-    if resume and saved is None:
-        say(f"{out} holds no run yet, so this one starts from the beginning.")
-    # An older release may have read the same table in another way.
-    as_before = own_data.corpus_of(out, reading) if saved and saved["format_version"] == 1 else None
-    corpus = as_before or load_corpus(**reading, notify=say)
-    tune_process()
-    # Stored in full, so that a resume finds the files from any folder.
-    reading["data"] = [str(Path(d).resolve()) if Path(d).is_file() else d for d in reading["data"]]
-    record = run.train(
-        corpus,
-        recipe,
-        out,
-        seed=seed,
-        device=device,
-        resume=resume,
-        start_from=origin,
-        options=reading | given(start_from=origin, plain=plain or None),
-        plain=plain,
-    )
     if processes.rank() == 0:
         print(summary(out, record))
 
 
-def choose_recipe(preset: str | None, saved: dict[str, Any] | None) -> "Recipe":
+def say(message: str) -> None:
+    from annotated_transformer.training import processes
+
+    if processes.rank() == 0:
+        notify(message)
+
+
+def choose_recipe(
+    folder: "RunFolder",
+    preset: str | None,
+    steps: int | None,
+    changes: dict[str, Any],
+    start: "Start | None",
+    is_text: bool,
+) -> "Recipe":
     """A resumed run keeps its own recipe, even if its preset has changed in a later release."""
-    from annotated_transformer.training.presets import PRESETS, Recipe
+    from annotated_transformer.training.presets import PRESETS, with_steps
+    from annotated_transformer.training.settings import SHAPE, changed
 
     if preset is not None and preset not in PRESETS:
         raise UserError(f"there is no preset {preset!r}; choose from: {', '.join(PRESETS)}")
-    if saved is None:
-        return PRESETS[preset or "tiny"]
-    recipe = Recipe.from_dict(saved["settings"]["recipe"])
-    if preset not in (None, recipe.name):
-        raise UserError(
-            f"that run's preset was {recipe.name}, not {preset}. "
-            "Resume it as it was, or choose another --out."
-        )
-    return recipe
+    if start and (fixed := SHAPE.keys() & changes.keys()):
+        raise UserError(f"--start-from brings its own {min(fixed)}; leave one of them out")
+    # A run with a name of its own does not know its preset. Its settings are compared later.
+    if folder.settings and not (preset and "name" in changes):
+        recipe = folder.recipe
+        if preset not in (None, recipe.name):
+            raise UserError(
+                f"that run's preset was {recipe.name}, not {preset}. "
+                "Resume it as it was, or choose another --out."
+            )
+        steps = None if steps == recipe.steps else steps
+    elif start:
+        translates = getattr(start.config, "stacks", "both") == "both"
+        recipe = PRESETS[preset or ("tiny" if translates else "finetune")]
+        recipe = replace(recipe, beam=start.stored.beam, alpha=start.stored.alpha)
+        recipe = replace(recipe, model=start.config)
+    else:
+        recipe = PRESETS[preset or ("text" if is_text else "tiny")]
+    if steps is not None:  # steps that were asked for are not cut to suit the corpus
+        recipe = replace(with_steps(recipe, steps), max_epochs=None)
+    return changed(recipe, changes)
+
+
+def read_data(folder: "RunFolder", options: dict[str, Any]) -> Any:
+    """The text or the pairs. A resumed run gets them as they were read and split at its start."""
+    from annotated_transformer.text.documents import load_text
+    from annotated_transformer.text.loading import load_corpus
+    from annotated_transformer.training.provenance import READING, corpus_of
+
+    if "text" in options:
+        return load_text(options["text"], options.get("encoding", "utf-8"))
+    reading = {name: options[name] for name in READING if name in options}
+    return (folder.settings and corpus_of(folder, reading)) or load_corpus(**reading, notify=say)
+
+
+def whole_paths(options: dict[str, Any]) -> dict[str, Any]:
+    """So that a resume finds the files from any folder."""
+
+    def whole(name: str) -> str:
+        path = Path(name).expanduser()
+        return str(path.resolve()) if path.is_file() else name
+
+    if "text" in options:
+        return {"text": whole(options["text"])}
+    return {"data": [whole(name) for name in options["data"]]}
 
 
 def summary(out: Path, record: dict[str, Any]) -> str:
-    last = record["metrics"][-1]
+    last, found = record["metrics"][-1], record["validation"]
     line = f"{out}: {last['step']:,} steps in {last['seconds']:,.0f} s, loss {last['loss']:.3f}"
-    if "val_perplexity" in last:
-        line += f", validation perplexity {last['val_perplexity']:.2f}"
+    if record["kept_steps"] != [last["step"]]:
+        line += "; kept the weights of step " + " and ".join(map(str, record["kept_steps"]))
+    if "perplexity" in found:
+        line += f", validation perplexity {found['perplexity']:.2f}"
+    if "nats_per_character" in found:
+        line += f", {found['nats_per_character']:.3f} nats a character"
     return line

@@ -93,9 +93,10 @@ def show_run(record: dict[str, Any]) -> None:
     shape = "N = {N}, d_model = {d_model}, d_ff = {d_ff}, h = {h}".format(**recipe["model"])
     epochs = last["target_tokens"] / record["target_tokens_per_epoch"]
     minutes = last["seconds"] / 60
+    size = record.get("pairs") or record["target_tokens_per_epoch"]
     facts = {
         "model": f"{shape}; {record['parameters']:,} parameters",
-        "data": f"{record['data']}, {record['pairs']:,} pairs",
+        "data": f"{record['data']}, {size:,} {'pairs' if 'pairs' in record else 'tokens'}",
         "training": f"{last['step']:,} steps, {epochs:.3g} epochs, {minutes:.1f} minutes",
         "hardware": f"{record['hardware']}, {record['precision']}",
         "weights kept": "step " + ", ".join(f"{step:,}" for step in record["kept_steps"]),

@@ -8,7 +8,7 @@ from annotated_transformer.language.architecture import Build, config_of
 
 _USES = {
     "both": "a translator: use `translate`",
-    "decoder": "a language model: use `generate`",
+    "decoder": "a language model: use `generate`, or `evaluate --text`",
     "encoder": "a model that fills in blanks: use `attend`",
     "images": "an image classifier: in Python, use vision.pretrained.load_pretrained",
 }

@@ -7,17 +7,28 @@ from typing import Any
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
+from torch import nn
 from torch.nn.functional import cross_entropy
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.mode import evaluating
-from annotated_transformer.model import PAD, Transformer
-from annotated_transformer.text.batches import Batch, Example, group_by_length, make_batch
+from annotated_transformer.language.architecture import max_positions
+from annotated_transformer.machine.device import device_of
+from annotated_transformer.text.batches import (
+    AnyBatch,
+    Example,
+    group_by_length,
+    make_batch,
+    padding_of,
+)
+from annotated_transformer.text.corpus import Pair
+from annotated_transformer.text.documents import encode_text, whole_text
 from annotated_transformer.text.sentences import has_letters
-from annotated_transformer.text.tokenizer import scripts
+from annotated_transformer.text.tokenizer import Tokenizer, scripts
 
 References = Sequence[str | Sequence[str]]  # for each sentence, its reference or its several
 
+LONGEST_WINDOW = 1024  # tokens of a text that are scored together
 TOKENIZERS = ("13a", "intl", "char", "zh", "ja", "ko", "none")
 
 # The default, 13a, finds words by spaces and ASCII punctuation, which suits only some scripts.
@@ -109,34 +120,67 @@ def one_stream(hypotheses: Sequence[str], references: References) -> list[Sequen
     return [list(stream) for stream in zip_longest(*each)]
 
 
-def log_probabilities(model: Transformer, examples: Sequence[Example]) -> list[float]:
+def log_probabilities(model: nn.Module, examples: Sequence[Example]) -> list[float]:
     """The natural logarithm of each target's probability, given its source. EOS counts."""
     totals = [0.0] * len(examples)
     with evaluating(model):
         for group in group_by_length(examples, 2048, np.random.default_rng(0)):
-            batch = make_batch([examples[i] for i in group]).to(model.embedding.weight.device)
+            batch = make_batch([examples[i] for i in group])
             for i, total in zip(group, _log_p(model, batch)):
                 totals[i] = total
     return totals
 
 
-def _log_p(model: Transformer, batch: Batch) -> list[float]:
-    source, target_in, target = batch
-    logits = model(source, target_in).flatten(0, 1).float()
-    losses = cross_entropy(logits, target.flatten(), ignore_index=PAD, reduction="none")
+def _log_p(model: nn.Module, batch: AnyBatch) -> list[float]:
+    *inputs, target = batch.to(device_of(model))
+    logits, ignored = model(*inputs).flatten(0, 1).float(), padding_of(batch)
+    losses = cross_entropy(logits, target.flatten(), ignore_index=ignored, reduction="none")
     return (-losses.view_as(target).sum(dim=1)).tolist()
 
 
-def perplexity(model: Transformer, examples: Sequence[Example]) -> float:
+def perplexity(model: nn.Module, examples: Sequence[Example]) -> float:
     """e to the mean cross-entropy of a target token. EOS counts, and there is no smoothing."""
     groups = group_by_length(examples, 2048, np.random.default_rng(0))
     return perplexity_of_batches(model, (make_batch([examples[i] for i in g]) for g in groups))
 
 
-def perplexity_of_batches(model: Transformer, batches: Iterable[Batch]) -> float:
-    total, tokens = 0.0, 0
+def perplexity_of_batches(model: nn.Module, batches: Iterable[AnyBatch]) -> float:
+    return _per_token(*_surprise(model, batches))
+
+
+def _surprise(model: nn.Module, batches: Iterable[AnyBatch]) -> tuple[float, int]:
+    """The summed cross-entropy, and the number of tokens that it is over."""
+    nats, tokens = 0.0, 0
     with evaluating(model):
         for batch in batches:
-            total -= sum(_log_p(model, batch.to(model.embedding.weight.device)))
-            tokens += batch.target_tokens
-    return math.exp(min(100, total / tokens))  # a diverged model gets e¹⁰⁰, even from NaN
+            nats, tokens = nats - sum(_log_p(model, batch)), tokens + batch.target_tokens
+    return nats, tokens
+
+
+def _per_token(nats: float, tokens: int) -> float:
+    return math.exp(min(100, nats / tokens))  # a diverged model gets e¹⁰⁰, even from NaN
+
+
+def text_scores(model: nn.Module, tokenizer: Any, text: str) -> dict[str, Any]:
+    """A language model's loss on a text, which it reads in windows as long as it can.
+
+    Nats for each character can be compared between tokenizers. Perplexity, for each token, cannot.
+    """
+    ids, context = encode_text(text, tokenizer), min(max_positions(model), LONGEST_WINDOW)
+    characters = len(text) - len(tokenizer.decode(ids[:1].tolist()))  # nothing predicts the first
+    if len(ids) < 2 or characters < 1:
+        raise UserError("the text is too short to score: give at least a few words")
+    nats, tokens = _surprise(model, whole_text(ids, context, 2048))
+    return {
+        "characters": len(text),
+        "context": context,
+        "nats_per_character": nats / characters,
+        "perplexity": _per_token(nats, tokens),
+    }
+
+
+def fits_better_backwards(model: nn.Module, tokenizer: Tokenizer, pairs: Sequence[Pair]) -> bool:
+    """Whether the model finds these pairs far likelier with their two sides swapped."""
+    most = min(100, max_positions(model) - 1)
+    examples = [(tokenizer.encode(a)[:most], tokenizer.encode(b)[:most]) for a, b in pairs[:50]]
+    return 5 * perplexity(model, [(b, a) for a, b in examples]) < perplexity(model, examples)

@@ -24,7 +24,11 @@ from .modern import ModernAttention, ModernEmbedding, RMSNorm, SwiGLU
 
 Model = TypeVar("Model", Transformer, LanguageModel, MaskedLanguageModel)
 Build = Callable[[Any], nn.Module]  # a class, or a function from a config to a model
-STACKS = {"both": Transformer, "decoder": LanguageModel, "encoder": MaskedLanguageModel}
+STACKS: dict[str, Any] = {
+    "both": Transformer,
+    "decoder": LanguageModel,
+    "encoder": MaskedLanguageModel,
+}
 HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
 
@@ -53,8 +57,11 @@ def as_config(settings: dict[str, Any]) -> Any:
 
 def config_of(model: Any) -> Architecture:
     """All of a model's settings, whichever kind of config it was made from."""
-    stacks = [{"stacks": name} for name, kind in STACKS.items() if isinstance(model, kind)]
-    return Architecture(**asdict(model.config) | (stacks[0] if stacks else {}))
+    settings = asdict(model.config)
+    for name, kind in STACKS.items():
+        if isinstance(model, kind):
+            settings["stacks"] = name
+    return Architecture(**settings)
 
 
 def max_positions(model: nn.Module) -> int:
@@ -68,7 +75,9 @@ def build_model(config: ModelConfig, build: Build | None = None) -> Any:
     if not hasattr(model, "config"):
         model.config = config
     # A reader's `build` may start from this function, and what it then changes must stay.
-    if isinstance(model, tuple(STACKS.values())) and not hasattr(model, "_has_its_parts"):
+    if any(isinstance(model, kind) for kind in STACKS.values()) and not hasattr(
+        model, "_has_its_parts"
+    ):
         _put_parts_in(model)
         model._has_its_parts = True
     return model
@@ -138,7 +147,7 @@ def _replace(owner: nn.Module, name: str, usual: type, new: nn.Module) -> None:
 
 def own_parts(model: Any) -> list[str]:
     """Whatever makes the model differ from `build_model` of its config, but for its weights."""
-    if not isinstance(model, tuple(STACKS.values())):
+    if not any(isinstance(model, kind) for kind in STACKS.values()):
         return [type(model).__name__]
     with torch.device("meta"):  # shapes alone: nothing is stored
         usual = dict(build_model(config_of(model)).named_modules(remove_duplicate=False))
@@ -153,7 +162,7 @@ def own_parts(model: Any) -> list[str]:
     return sorted(found)
 
 
-def _described(part: nn.Module) -> list[Any]:
+def _described(part: Any) -> list[Any]:
     """A module's class, its plain attributes, and the names and shapes of what it holds."""
     plain = {k: v for k, v in vars(part).items() if k[0] != "_" and k not in ("training", "config")}
     plain.pop("suits_cache", None)  # its owner's word to the search, which changes no number
@@ -161,7 +170,7 @@ def _described(part: nn.Module) -> list[Any]:
     return [type(part), plain, shapes, [name for name, _ in part.named_children()]]
 
 
-def _has_other_table(part: nn.Module, config: ModelConfig) -> bool:
+def _has_other_table(part: Any, config: ModelConfig) -> bool:
     """A table that is not learned is not saved, so an edit to it would be lost."""
     if not isinstance(part, PositionalEncoding) or config.positions == "learned":
         return False

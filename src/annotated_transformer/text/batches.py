@@ -10,6 +10,7 @@ from torch import Tensor
 
 from annotated_transformer.model import PAD
 from annotated_transformer.text.corpus import Pair
+from annotated_transformer.text.documents import IGNORED, TextBatch
 from annotated_transformer.text.tokenizer import BOS, EOS, Tokenizer
 
 Example = tuple[list[int], list[int]]  # source ids and target ids, with neither BOS nor EOS
@@ -32,6 +33,14 @@ class Batch(NamedTuple):
     def target_tokens(self) -> int:
         """How many tokens there are to predict. Padding does not count."""
         return int((self.target_out != PAD).sum())
+
+
+AnyBatch = Batch | TextBatch  # a model's inputs, and last what it must predict
+
+
+def padding_of(batch: AnyBatch) -> int:
+    """The target that does not count."""
+    return IGNORED if isinstance(batch, TextBatch) else PAD
 
 
 def encode_pairs(pairs: Iterable[Pair], tokenizer: Tokenizer) -> list[Example]:

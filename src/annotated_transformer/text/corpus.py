@@ -18,12 +18,15 @@ class Corpus:
     val: list[Pair]
     test: list[Pair] = field(default_factory=list)
     languages: Pair | None = None  # such as ("en", "de"), if the data names them
+    toy: list[Pair] = field(default_factory=list, repr=False)  # a recipe may mix some into `train`
+    samples: tuple[str, ...] = ()  # sources to translate at each validation
 
     def reversed(self) -> "Corpus":
         """The same splits, to be translated the other way."""
-        splits = ([(b, a) for a, b in pairs] for pairs in (self.train, self.val, self.test))
+        parts = self.train, self.val, self.test, self.toy
+        train, val, test, toy = ([(b, a) for a, b in pairs] for pairs in parts)
         languages = self.languages and (self.languages[1], self.languages[0])
-        return Corpus(self.name, next(splits), next(splits), next(splits), languages)
+        return Corpus(self.name, train, val, test, languages, toy)
 
 
 def by_source(pairs: Iterable[Pair]) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from annotated_transformer.errors import UserError
 
 
 def corpus_folder(corpus: str) -> Path:
-    """The folder named by MULTI30K_DIR or TATOEBA_DIR, or else one in the user's cache."""
+    """The folder named by MULTI30K_DIR, TATOEBA_DIR and so on, or else one in the user's cache."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
     default = cache / "annotated_transformer" / corpus
     return Path(os.environ.get(f"{corpus.upper()}_DIR") or default).expanduser()

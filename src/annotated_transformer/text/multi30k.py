@@ -9,6 +9,7 @@ from pathlib import Path
 
 from annotated_transformer.text.corpus import Corpus, Pair
 from annotated_transformer.text.downloads import checked_file, corpus_folder
+from annotated_transformer.text.toy import toy_corpus
 
 COMMIT = "a3d2e0d26b56f3846f66a952536ffed4e401d05a"
 URL = f"https://raw.githubusercontent.com/multi30k/dataset/{COMMIT}/data/task1/raw"
@@ -20,6 +21,13 @@ SHA256 = {
     "val.de.gz": "f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a",
     "val.en.gz": "14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28",
 }
+SAMPLES = (  # our own sentences: records are published, and Multi30k's may not be
+    "I am a student.",
+    "A brown dog is swimming across a lake.",
+    "Two women in green jackets are waiting for the train.",
+    "A child who has lost his hat is crying in the snow.",
+    "The committee postponed its decision until Thursday.",
+)
 
 
 def multi30k_folder() -> Path:
@@ -34,9 +42,9 @@ def multi30k_available() -> bool:
 
 def load_multi30k() -> Corpus:
     """The train, val and test2016 splits, exactly as published. Missing files are downloaded."""
-    return Corpus(
-        "multi30k", _pairs("train"), _pairs("val"), _pairs("test_2016_flickr"), ("en", "de")
-    )
+    train, val, test = map(_pairs, ["train", "val", "test_2016_flickr"])
+    # Captions hardly ever say "I am", and the toy grammar does.
+    return Corpus("multi30k", train, val, test, ("en", "de"), toy_corpus().train, SAMPLES)
 
 
 def _pairs(split: str) -> list[Pair]:

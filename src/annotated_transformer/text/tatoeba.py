@@ -56,7 +56,7 @@ def load_everyday() -> Corpus:
     val, test = talk.val + captions.val, talk.test + captions.test
     held = _keys(talk.val + talk.test)  # a few sentences are in both corpora
     train = [pair for pair in talk.train + captions.train if sentence_key(pair[0]) not in held]
-    return Corpus("everyday", train, val, test, ("en", "de"))
+    return Corpus("everyday", train, val, test, ("en", "de"), captions.toy)
 
 
 def _keys(pairs: list[Pair]) -> set[str]:

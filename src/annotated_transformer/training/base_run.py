@@ -8,15 +8,14 @@ from typing import Any
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.machine.device import pick_device, seeded
-from annotated_transformer.model import Transformer
 from annotated_transformer.text.batches import Batch
 from annotated_transformer.text.corpus import Corpus
-from annotated_transformer.training import run_folder
 from annotated_transformer.training.cost import duration
 from annotated_transformer.training.prepare import prepare
 from annotated_transformer.training.presets import BASE, Recipe, shortened
 from annotated_transformer.training.report import scored
 from annotated_transformer.training.run import train
+from annotated_transformer.training.run_folder import RunFolder
 from annotated_transformer.training.trainer import Trainer
 
 TRAINING_SHARE = 0.85  # of the time allowed; validating and saving take the rest
@@ -31,7 +30,7 @@ def seconds_per_step(corpus: Corpus, recipe: Recipe, budget: float = 4.0) -> flo
     """
     data = prepare(corpus, recipe)
     with seeded(0):
-        trainer = Trainer(Transformer(data.recipe.model).to(pick_device()), data.recipe)
+        trainer = Trainer(data.recipe.new_model().to(pick_device()), data.recipe)
     updates = data.updates(seed=0)
     for _ in range(2):
         began = time.perf_counter()
@@ -53,10 +52,10 @@ def train_base(
     recipe: Recipe = BASE,
 ) -> dict[str, Any]:
     """Train for about `minutes` at most, or for a trial of `steps`. A run in `out` is resumed."""
-    if saved := run_folder.read_settings(Path(out)):
+    if (saved := RunFolder.read(out)).settings:
         asked = steps and min(steps, recipe.steps)
-        recipe = Recipe.from_dict(saved["settings"]["recipe"])
-        trial = saved["options"].get("trial", recipe.steps < SHORTEST_RUN)
+        recipe = saved.recipe
+        trial = saved.options.get("trial", recipe.steps < SHORTEST_RUN)
         if trial if asked is None else asked != recipe.steps:
             kind = "trial" if trial else "run"
             raise UserError(f"{out} holds a {kind} of {recipe.steps:,} steps. Name another folder.")

@@ -8,6 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from annotated_transformer.errors import UserError
+from annotated_transformer.inference.folder import for_disk
+
+LOG_EVERY = 25  # steps
 
 
 @dataclass
@@ -45,8 +48,7 @@ class History:
     def consider(self, model: nn.Module, step: int, perplexity: float, keep: int) -> None:
         """Remember these weights if they are among the `keep` best on the validation set."""
         if keep and (len(self.best) < keep or perplexity < self.best[-1]["perplexity"]):
-            weights = {name: t.to("cpu", torch.float16) for name, t in model.state_dict().items()}
-            self.best.append({"step": step, "perplexity": perplexity, "weights": weights})
+            self.best.append({"step": step, "perplexity": perplexity, "weights": for_disk(model)})
             self.best = sorted(self.best, key=lambda entry: entry["perplexity"])[:keep]
 
 

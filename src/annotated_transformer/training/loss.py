@@ -19,6 +19,12 @@ def label_smoothed_loss(logits: Tensor, target: Tensor, smoothing: float = 0.1) 
     return loss.where(real, 0).sum() / real.sum()
 
 
+def next_token_loss(logits: Tensor, target: Tensor, smoothing: float = 0.0) -> Tensor:
+    """The same for running text (chapter 22), in which token 0 counts like any other."""
+    rows, right = logits.flatten(0, -2), target.flatten()
+    return torch.nn.functional.cross_entropy(rows, right, label_smoothing=smoothing)
+
+
 def disagreement(logits_a: Tensor, logits_b: Tensor) -> Tensor:
     """The mean of KL(a‖b) and KL(b‖a), averaged over rows of (rows, vocab_size).
 

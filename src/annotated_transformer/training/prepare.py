@@ -2,13 +2,16 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice
+from typing import Any
 
 import numpy as np
 
 from annotated_transformer.errors import UserError
+from annotated_transformer.inference.scores import sacre_bleu
+from annotated_transformer.inference.translator import Translator
 from annotated_transformer.limits import MAX_TRAINING_TOKENS
 from annotated_transformer.text.batches import (
     Batch,
@@ -18,16 +21,15 @@ from annotated_transformer.text.batches import (
     make_batch,
 )
 from annotated_transformer.text.corpus import Corpus, Pair
+from annotated_transformer.text.documents import Text
 from annotated_transformer.text.sentences import are_sentences
 from annotated_transformer.text.tokenizer import Tokenizer
-from annotated_transformer.text.toy import toy_corpus
 from annotated_transformer.text.varying import varied
-from annotated_transformer.training import processes
-from annotated_transformer.training.presets import Recipe
+from annotated_transformer.training.language_data import prepare_text
+from annotated_transformer.training.presets import Recipe, fit_steps
 
 CHARACTERS_PER_PIECE = 150  # with less text than this, a piece is seen too seldom to be learned
-MIN_VOCABULARY, MIN_STEPS = 1000, 300
-UNSUITED = 1.4  # times as many pieces as a tokenizer that was learned from the text makes
+MIN_VOCABULARY = 1000
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,12 @@ class Prepared:
     tokenizer: Tokenizer
     train: list[Example]
     val: list[Batch]
-    text: list[Pair] = field(default_factory=list)  # of `train`, for a recipe that varies it
-    languages: Pair | None = None
-    sentences: bool = False  # whether a source is one sentence
+    corpus: Corpus  # as text, with the recipe's toy sentences in `train`
+    about: dict[str, Any] = field(default_factory=dict)  # for the model's folder
 
     def updates(self, seed: int, done: int = 0) -> Iterator[list[Batch]]:
         """The batches of each update, for all processes, after the first `done` updates."""
-        each = self.recipe.accumulate * processes.count()
+        each = self.recipe.batches_per_update
         remaining = islice(self._groups(seed), done * each, None)
         for step in count(done + 1):
             yield [self._batch(group, step) for group in islice(remaining, each)]
@@ -54,8 +55,8 @@ class Prepared:
         for epoch in count():
             examples = self.train
             if self.recipe.vary:
-                fresh = encode_pairs(varied(self.text, f"{seed} {epoch}"), self.tokenizer)
-                examples = short_enough(fresh, "training", lambda message: None) or examples
+                fresh = encode_pairs(varied(self.corpus.train, f"{seed} {epoch}"), self.tokenizer)
+                examples = short_enough(fresh, self.recipe) or examples
             rng = np.random.default_rng([seed, epoch])
             for group in group_by_length(examples, self.recipe.batch_tokens, rng):
                 yield [examples[i] for i in group]
@@ -65,39 +66,66 @@ class Prepared:
             examples[1::2] = [(target, source) for source, target in examples[1::2]]
         return make_batch(examples)
 
+    def sizes(self) -> dict[str, int]:
+        tokens = sum(len(target) + 1 for _, target in self.train)
+        return {"pairs": len(self.train), "target_tokens_per_epoch": tokens}
 
-def training_pairs(corpus: Corpus, recipe: Recipe) -> list[Pair]:
-    """The corpus's training pairs, with the recipe's toy sentences if it holds Multi30k."""
-    if corpus.name not in ("multi30k", "everyday"):
-        return corpus.train
-    toy = toy_corpus().reversed() if corpus.languages == ("de", "en") else toy_corpus()
-    return corpus.train + toy.train[: recipe.toy_pairs]
+    def samples(self, model: Any, plain: bool) -> list[str]:
+        """Greedy translations of the corpus's sample sentences, if the model has room for them."""
+        translator, room = (
+            Translator(model, self.tokenizer, beam=1),
+            self.recipe.model.max_positions,
+        )
+        translator.plain, translator.notify = plain, lambda message: None
+        fit = [text for text in self.corpus.samples if len(self.tokenizer.encode(text)) < room]
+        return translator.translate(fit)
+
+    def scores(self, model: Any) -> dict[str, float]:
+        translator = Translator(model, self.tokenizer, self.recipe.beam, self.recipe.alpha)
+        translations = translator.translate([source for source, _ in self.corpus.val])
+        references = [target for _, target in self.corpus.val]
+        return {"sacrebleu": round(sacre_bleu(translations, references), 2)}
 
 
 def prepare(
-    corpus: Corpus,
+    corpus: Corpus | Text,
     recipe: Recipe,
     notify: Callable[[str], None] = lambda message: None,
-    tokenizer: Tokenizer | None = None,
-) -> Prepared:
-    """Learn a tokenizer, unless one is given, and encode the corpus with it."""
-    pairs = training_pairs(corpus, recipe)
+    tokenizer: Any = None,
+    trained: bool = False,
+) -> Any:
+    """Learn a tokenizer, unless one is given, and encode the corpus with it.
+
+    A `trained` model keeps its shape. A new one's is fitted to the tokenizer.
+    """
+    if isinstance(corpus, Corpus) and recipe.settings()["stacks"] == "decoder":
+        notify('A language model reads each pair as a line of text: "source → target".')
+        train, val = ("".join(f"{a} → {b}\n" for a, b in p) for p in (corpus.train, corpus.val))
+        corpus = Text(corpus.name, train, val)
+    if isinstance(corpus, Text):
+        return prepare_text(corpus, recipe, notify, tokenizer, trained)
+    pairs = corpus.train + corpus.toy[: recipe.toy_pairs]
     if not pairs:
         raise UserError("the corpus has no pairs to train on.")
     if tokenizer is None:
         text = varied(pairs, "vocabulary") if recipe.vary else pairs
         tokenizer = fit_tokenizer(text, recipe.model.vocab_size, notify, recipe.exact_vocabulary)
-    train = short_enough(encode_pairs(pairs, tokenizer), "training", notify)
-    val = short_enough(encode_pairs(corpus.val, tokenizer), "validation", notify)
-    if not train:
-        raise UserError(f"every pair is over {MAX_TRAINING_TOKENS} tokens. Split into sentences.")
+    examples, held_out = (
+        short_enough(encode_pairs(p, tokenizer), recipe) for p in (pairs, corpus.val)
+    )
+    too_long = f"over {longest(recipe)} tokens a side"
+    if not examples:
+        raise UserError(f"every pair has {too_long}. Split into sentences, or raise max_positions.")
+    for kind, kept, given in [("training", examples, pairs), ("validation", held_out, corpus.val)]:
+        if dropped := len(given) - len(kept):
+            notify(f"Left out {dropped:,} {kind} pairs with {too_long}.")
     recipe = replace(recipe, model=replace(recipe.model, vocab_size=len(tokenizer)))
-    recipe = fit_steps(recipe, train, notify)
-    groups = group_by_length(val, recipe.batch_tokens, np.random.default_rng(0))
-    batches = [make_batch([val[i] for i in group]) for group in groups]
+    recipe = fit_steps(recipe, sum(max(map(len, pair)) + 1 for pair in examples), notify)
+    groups = group_by_length(held_out, recipe.batch_tokens, np.random.default_rng(0))
+    batches = [make_batch([held_out[i] for i in group]) for group in groups]
     sources, language = [source for source, _ in pairs], (corpus.languages or ["en"])[0]
-    sentences = are_sentences(sources, language)
-    return Prepared(recipe, tokenizer, train, batches, pairs, corpus.languages, sentences)
+    about = {"languages": corpus.languages, "sentences": are_sentences(sources, language)}
+    return Prepared(recipe, tokenizer, examples, batches, replace(corpus, train=pairs), about)
 
 
 def fit_tokenizer(
@@ -118,42 +146,10 @@ def fit_tokenizer(
     return tokenizer
 
 
-def check_tokenizer(tokenizer: Tokenizer, corpus: Corpus, notify: Callable[[str], None]) -> None:
-    """Warn if a tokenizer that was learned elsewhere cuts this corpus into crumbs."""
-    pairs = corpus.train[:: len(corpus.train) // 5000 + 1]
-    own = fit_tokenizer(pairs, len(tokenizer), lambda message: None)
-    for name, side in zip(["source", "target"], zip(*(corpus.val or pairs)[:1000])):
-        kept, fresh = (sum(len(t.encode(text)) for text in side) for t in (tokenizer, own))
-        if kept > UNSUITED * fresh:
-            notify(
-                f"Warning: the starting model's tokenizer does not suit the {name} text: it makes "
-                f"{kept / fresh:.1f} times the pieces that a new one would. Leave out --start-from "
-                "to learn a new one."
-            )
+def longest(recipe: Recipe) -> int:
+    return min(MAX_TRAINING_TOKENS, recipe.model.max_positions - 1)  # EOS needs a position
 
 
-def short_enough(
-    examples: list[Example], kind: str, notify: Callable[[str], None]
-) -> list[Example]:
-    kept = [pair for pair in examples if max(map(len, pair)) <= MAX_TRAINING_TOKENS]
-    if dropped := len(examples) - len(kept):
-        notify(f"Left out {dropped:,} {kind} pairs with over {MAX_TRAINING_TOKENS} tokens a side.")
-    return kept
-
-
-def fit_steps(recipe: Recipe, train: Iterable[Example], notify: Callable[[str], None]) -> Recipe:
-    """Shorten the run, and its warm-up in proportion, if it would pass `max_epochs`."""
-    if recipe.max_epochs is not None:
-        tokens = sum(max(map(len, pair)) + 1 for pair in train)
-        each_update = recipe.batch_tokens * recipe.accumulate * processes.count()
-        steps = max(recipe.max_epochs * tokens // each_update, MIN_STEPS)
-        if steps < recipe.steps:
-            warmup = max(recipe.warmup * steps // recipe.steps, 1)
-            notify(f"For this corpus the run is cut to {steps:,} steps, {warmup:,} of warm-up.")
-            recipe = replace(recipe, steps=steps, warmup=warmup)
-    if recipe.steps < recipe.warmup:
-        notify(
-            f"Warning: the run's {recipe.steps:,} steps end inside its warm-up of "
-            f"{recipe.warmup:,}, so the learning rate never reaches its peak."
-        )
-    return recipe
+def short_enough(examples: list[Example], recipe: Recipe) -> list[Example]:
+    most = longest(recipe)
+    return [pair for pair in examples if max(map(len, pair)) <= most]

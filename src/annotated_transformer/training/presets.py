@@ -1,11 +1,23 @@
 """Recipes: a model's shape, and everything about how it is trained."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
+from annotated_transformer.errors import UserError
+from annotated_transformer.language.architecture import (
+    Architecture,
+    Build,
+    as_config,
+    build_model,
+    config_of,
+)
 from annotated_transformer.model import ModelConfig
+from annotated_transformer.training import processes
 from annotated_transformer.training.schedule import learning_rate, linear_decay
+
+MIN_STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -24,7 +36,7 @@ class Recipe:
     optimizer: Literal["adam", "muon"] = "adam"
     weight_decay: float = 0.0
     consistency: float = 0.0  # weight of the disagreement between two dropout passes
-    toy_pairs: int = 0  # toy sentences to mix into Multi30k, which hardly ever says "I am"
+    toy_pairs: int = 0  # toy sentences to mix in, if the corpus offers them
     max_epochs: int | None = 100  # on a small corpus, this cuts `steps` and `warmup`
     validate_every: int = 200
     keep_best: int = 0  # 0 keeps the last weights; k, the mean of the k best on validation
@@ -37,6 +49,11 @@ class Recipe:
     scales: bool = False  # whether `train --steps` makes it `shortened`, or only changes `steps`
     vary: bool = False  # whether each epoch has other capitals, marks, names and numbers
     exact_vocabulary: bool = False  # True keeps `vocab_size`, however small the corpus is
+    context: int = 128  # the tokens of a text that a language model reads at a time
+
+    @property
+    def batches_per_update(self) -> int:
+        return self.accumulate * processes.count()
 
     def reads_both_ways(self, step: int) -> bool:
         return step <= self.both_ways * self.steps
@@ -53,7 +70,22 @@ class Recipe:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Recipe":
         """The inverse of `dataclasses.asdict`."""
-        return cls(**{**fields, "model": ModelConfig(**fields["model"])})
+        return cls(**{**fields, "model": as_config(fields["model"])})
+
+    def new_model(self, build: Build | None = None) -> Any:
+        """Its model, untrained. One that could not read the recipe's batches is refused."""
+        model = build_model(self.model, build)
+        if (found := config_of(model).stacks) != (needed := self.settings()["stacks"]):
+            raise UserError(
+                f"{type(model).__name__} has stacks={found!r}, and this data needs {needed!r}: "
+                "give a translator pairs (`load_corpus`), and a language model text (`load_text`)"
+            )
+        return model
+
+    def settings(self) -> dict[str, Any]:
+        """Its own settings and all of its model's, side by side."""
+        own = asdict(self)
+        return asdict(Architecture(**own.pop("model"))) | own
 
 
 # For the toy grammar: under a minute on a laptop.
@@ -129,7 +161,49 @@ BIG = replace(
     model=replace(BASE.model, d_model=1024, d_ff=4096, h=16),
     peak_rate=7e-4,
 )
-PRESETS = {recipe.name: recipe for recipe in (TOY, TINY, SMALL, STRONG, EVERYDAY, BASE, BIG)}
+# A language model from a text of a megabyte or so, in a few minutes. Its layer is chapter 23's.
+TEXT = Recipe(
+    "text",
+    Architecture(
+        vocab_size=1024,
+        N=3,
+        d_model=128,
+        d_ff=344,
+        h=4,
+        dropout=0.0,
+        pre_norm=True,
+        positions="none",
+        stacks="decoder",
+        rms_norm=True,
+        swiglu=True,
+        rotary_base=10000.0,
+    ),
+    steps=700,
+    batch_tokens=1536,
+    warmup=30,
+    peak_rate=5e-3,
+    smoothing=0.0,
+    optimizer="muon",
+    weight_decay=0.1,
+    max_epochs=8,
+    keep_best=1,
+    validate_every=100,
+    context=64,
+)
+# For a language model that is trained already, and brings its own shape. A high rate would undo it.
+FINETUNE = replace(
+    TEXT,
+    name="finetune",
+    steps=200,
+    batch_tokens=1024,
+    warmup=20,
+    peak_rate=1e-4,
+    optimizer="adam",
+    weight_decay=0.0,
+    validate_every=50,
+    context=256,
+)
+PRESETS = {r.name: r for r in (TOY, TINY, SMALL, STRONG, EVERYDAY, BASE, BIG, TEXT, FINETUNE)}
 
 
 def shortened(recipe: Recipe, steps: int) -> Recipe:
@@ -149,3 +223,20 @@ def shortened(recipe: Recipe, steps: int) -> Recipe:
 def with_steps(recipe: Recipe, steps: int) -> Recipe:
     """What `train --steps` makes of a recipe."""
     return replace(shortened(recipe, steps) if recipe.scales else recipe, steps=steps)
+
+
+def fit_steps(recipe: Recipe, tokens: int, notify: Callable[[str], None]) -> Recipe:
+    """Shorten the run, and its warm-up in proportion, if it would pass `max_epochs` of `tokens`."""
+    if recipe.max_epochs is not None:
+        each_update = recipe.batch_tokens * recipe.batches_per_update
+        steps = max(recipe.max_epochs * tokens // each_update, MIN_STEPS)
+        if steps < recipe.steps:
+            warmup = max(recipe.warmup * steps // recipe.steps, 1)
+            notify(f"For this corpus the run is cut to {steps:,} steps, {warmup:,} of warm-up.")
+            recipe = replace(recipe, steps=steps, warmup=warmup)
+    if recipe.steps < recipe.warmup:
+        notify(
+            f"Warning: the run's {recipe.steps:,} steps end inside its warm-up of "
+            f"{recipe.warmup:,}, so the learning rate never reaches its peak."
+        )
+    return recipe

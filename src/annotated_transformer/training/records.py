@@ -42,6 +42,16 @@ def hardware(device: torch.device | None = None) -> str:
     return f"{name} CPU, {threads} thread{'s' * (threads > 1)}"
 
 
+def made_by(trainer: Any) -> dict[str, Any]:
+    """What every record says of the trainer that made its run."""
+    return {
+        "parameters": sum(p.numel() for p in trainer.model.parameters()),
+        "hardware": hardware(trainer.device),
+        "precision": str(trainer.dtype).removeprefix("torch."),
+        "commit": commit(),
+    }
+
+
 def commit() -> str:
     """The checkout's commit, or the version if the package was installed away from one."""
     root = Path(__file__).parents[3]

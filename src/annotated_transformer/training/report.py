@@ -8,42 +8,41 @@ from pathlib import Path
 from typing import Any
 
 from annotated_transformer.errors import ModelFolderError, UserError
-from annotated_transformer.inference.folder import NAMED, Build
 from annotated_transformer.inference.scores import perplexity, score
 from annotated_transformer.inference.translator import Translator
+from annotated_transformer.language.architecture import Build
 from annotated_transformer.text.batches import encode_pairs
 from annotated_transformer.text.corpus import Pair, by_source
-from annotated_transformer.training.presets import PRESETS, TINY, Recipe, with_steps
-from annotated_transformer.training.run_folder import RECORD, read_settings
+from annotated_transformer.text.multi30k import SAMPLES
+from annotated_transformer.training.presets import PRESETS, TEXT, TINY, with_steps
+from annotated_transformer.training.run_folder import RECORD, RunFolder
 from annotated_transformer.training.settings import words_for
-
-SAMPLES = [  # our own sentences: records are published, and Multi30k's may not be
-    "I am a student.",
-    "A brown dog is swimming across a lake.",
-    "Two women in green jackets are waiting for the train.",
-    "A child who has lost his hat is crying in the snow.",
-    "The committee postponed its decision until Thursday.",
-]
 
 
 def read_record(folder: str | Path) -> dict[str, Any]:
     """The record that `train` left in `folder`, with the command that makes the run again."""
-    saved = read_settings(Path(folder))
-    if saved is None or not Path(folder, RECORD).exists():
+    saved = RunFolder.read(folder)
+    if not saved.settings or not Path(folder, RECORD).exists():
         raise ModelFolderError(f"{folder} holds no finished run. Finish it with --resume.")
     record = json.loads(Path(folder, RECORD).read_bytes())
-    return {"command": _command(record, saved["settings"], saved["options"]), **record}
+    return {"command": _command(record, saved), **record}
 
 
-def _command(record: dict[str, Any], settings: dict[str, Any], options: dict[str, Any]) -> str:
-    recipe, seed = Recipe.from_dict(settings["recipe"]), record["seed"]
-    out = f"runs/{recipe.name}"
-    if settings["build"]:  # no command can name a reader's own code
+def _command(record: dict[str, Any], saved: RunFolder) -> str:
+    """People print and share it, so it names the data's files and not where they lie."""
+    recipe, seed, options, build = (
+        saved.recipe,
+        record["seed"],
+        saved.options,
+        saved.settings.get("build"),
+    )
+    out, is_text = f"runs/{recipe.name}", "pairs" not in record
+    if build:  # no command can name a reader's own code
         origin = ", start_from=MODEL" if record["starting_weights"] else ""
-        return f"train(corpus, {recipe!r}, {out!r}, seed={seed}, build={settings['build']}{origin})"
-    start = PRESETS.get(recipe.name, TINY)
-    data = options.get("data") or record["data"].split(" + ")
-    words = ["train", "--preset", start.name, "--data", *data]
+        return f"train(corpus, {recipe!r}, {out!r}, seed={seed}, build={build}{origin})"
+    start = PRESETS.get(recipe.name, TEXT if is_text else TINY)
+    flag = "--text" if is_text and "data" not in options else "--data"
+    words = ["train", "--preset", start.name, flag, *record["data"].split(" + ")]
     for option in ("columns", "encoding"):
         words += [f"--{option}", options[option]] if options.get(option) else []
     if options.get("header") is not None:
@@ -52,8 +51,8 @@ def _command(record: dict[str, Any], settings: dict[str, Any], options: dict[str
         words += ["--steps", str(recipe.steps)]
         start = replace(with_steps(start, recipe.steps), max_epochs=None)
     if record["starting_weights"]:
-        parent = options.get("start_from")
-        words += ["--start-from", parent if parent in NAMED else "MODEL"]
+        parent = options.get("start_from", "MODEL")
+        words += ["--start-from", "MODEL" if Path(parent).is_absolute() else parent]
         start = replace(start, model=recipe.model, beam=0, alpha=-1)  # it would bring its own
     for word in words_for(recipe, start):
         words += ["--set", word]

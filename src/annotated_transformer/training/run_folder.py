@@ -7,8 +7,8 @@ import pickle
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,45 +17,107 @@ from filelock import FileLock, Timeout
 
 from annotated_transformer.errors import ModelFolderError, UserError
 from annotated_transformer.files import write_atomically
-from annotated_transformer.inference.folder import CONFIG, FORMAT_VERSION, TOKENIZER, WEIGHTS
-from annotated_transformer.text.corpus import Corpus
+from annotated_transformer.inference.folder import (
+    CONFIG,
+    FORMAT_VERSION,
+    TEXT_TOKENIZER,
+    TOKENIZER,
+    WEIGHTS,
+)
+from annotated_transformer.training import processes
 from annotated_transformer.training.presets import Recipe
 from annotated_transformer.training.records import save_record
 
 SETTINGS, CHECKPOINT, METRICS, RECORD = "run.json", "checkpoint.pt", "metrics.jsonl", "record.json"
-MODEL_FILES = (CONFIG, WEIGHTS, TOKENIZER)
+SAVED_WORK = (CONFIG, WEIGHTS, TOKENIZER, TEXT_TOKENIZER, CHECKPOINT, RECORD)
 LOCK = ".lock"
 
 
-def read_settings(folder: Path) -> dict[str, Any] | None:
-    """`run.json`: the `settings` that a resume must match, and the command's `options`."""
-    path = folder / SETTINGS
-    if not path.is_file():
-        return None
-    try:
-        saved = json.loads(path.read_bytes())
-        newer = saved["format_version"] > FORMAT_VERSION
-        settings = saved["settings"] if newer else _with_defaults(saved["settings"])
-        found = {"settings": settings, "options": dict(saved["options"])}
-        found["format_version"] = saved["format_version"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise ModelFolderError(f"{path} is damaged. Restore it, or start a new folder.") from error
-    if newer:
-        raise ModelFolderError(f"{folder} was written by a newer release. Upgrade the package.")
-    return found
+@dataclass
+class RunFolder:
+    """A folder and its `run.json`, which is read once. Both parts are empty if it has none."""
+
+    path: Path
+    settings: dict[str, Any] = field(default_factory=dict)  # what a resume must match
+    options: dict[str, Any] = field(default_factory=dict)  # how the data and the start were named
+    version: int = FORMAT_VERSION  # of the release that first read its data
+
+    @classmethod
+    def read(cls, path: str | Path) -> "RunFolder":
+        file = Path(path, SETTINGS)
+        if not file.is_file():
+            return cls(Path(path))
+        try:
+            saved = json.loads(file.read_bytes())
+            if saved["format_version"] > FORMAT_VERSION:
+                raise ModelFolderError(f"{path} is from a newer release. Upgrade the package.")
+            _flat(saved["settings"])
+            return cls(
+                Path(path), saved["settings"], dict(saved["options"]), saved["format_version"]
+            )
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModelFolderError(
+                f"{file} is damaged, or is not a run's. Restore it, or choose another --out."
+            ) from error
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.from_dict(self.settings["recipe"])
+
+    def remember(self, settings: dict[str, Any], options: dict[str, Any]) -> None:
+        """Write `run.json`. A resume may bring new options, such as where the data has moved to."""
+        if (settings, options) != (self.settings, self.options):
+            self.settings, self.options = settings, options
+            saved = {"format_version": self.version, "settings": settings, "options": options}
+            save_record(self.path / SETTINGS, saved)
+
+    def checkpoint(self) -> dict[str, Any] | None:
+        """The state to go on from, or None if the run has saved nothing."""
+        if not self.settings or not _saved_work(self.path):
+            return None
+        if not (self.path / CHECKPOINT).exists():  # it is written first, so it has been removed
+            raise ModelFolderError(f"{self.path} has lost its {CHECKPOINT}, so it cannot go on.")
+        state = load_checkpoint(self.path)
+        ours = isinstance(state, dict) and "settings" in state
+        if not ours or _flat(state["settings"]) != _flat(self.settings):
+            raise ModelFolderError(f"{self.path / CHECKPOINT} is another run's. Restore its own.")
+        return state
+
+    def check_same(self, settings: dict[str, Any]) -> None:
+        old, new = _flat(self.settings), _flat(settings)
+        if changes := [f"{k} was {old[k]}, not {new[k]}" for k in old if old[k] != new[k]]:
+            raise UserError(
+                f"the run in {self.path} had other settings: {'; '.join(changes)}. Resume it as it "
+                f"was, or train its model further with --start-from {self.path} and another --out."
+            )
 
 
-def _with_defaults(settings: dict[str, Any]) -> dict[str, Any]:
-    """A setting that is newer than a run had its default in that run."""
-    return {"build": None, **settings, "recipe": asdict(Recipe.from_dict(settings["recipe"]))}
+def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+    """Every setting by its name. One that is newer than a run had its default in that run."""
+    rest = {name: value for name, value in settings.items() if name != "recipe"}
+    return {"build": None} | rest | Recipe.from_dict(settings["recipe"]).settings()
 
 
-def checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
+def _saved_work(path: Path) -> list[str]:
+    return [name for name in SAVED_WORK if (path / name).exists()]
 
 
-def data_checksum(corpus: Corpus) -> str:
-    return checksum(json.dumps([corpus.train, corpus.val]).encode("ascii"))
+@contextmanager
+def opened(out: str | Path | RunFolder, resume: bool) -> Iterator[RunFolder]:
+    """The folder of a run, locked. One in which something would be overwritten is refused."""
+    if isinstance(out, RunFolder):  # the caller has opened it
+        yield out
+        return
+    with locked(Path(out)) if processes.rank() == 0 else nullcontext():
+        folder = RunFolder.read(out)
+        found = _saved_work(folder.path)
+        if not folder.settings and (found or (folder.path / METRICS).exists()):
+            name = (found or [METRICS])[0]
+            raise UserError(f"{out} holds a {name} but no run to resume. Choose another --out.")
+        if found and not resume:
+            raise UserError(f"{out} already holds a run. Add --resume, or choose another --out.")
+        # A run that stopped before its first save has nothing to lose.
+        yield folder if resume else RunFolder(folder.path)
 
 
 @contextmanager
@@ -83,67 +145,9 @@ def locked(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def write_settings(
-    folder: Path, settings: dict[str, Any], options: dict[str, Any], version: int = FORMAT_VERSION
-) -> None:
-    saved = {"format_version": version, "settings": settings, "options": options}
-    save_record(folder / SETTINGS, saved)
-
-
-def remember(
-    folder: Path, settings: dict[str, Any], options: dict[str, Any], resumed: bool
-) -> None:
-    """Write `run.json`. A resume may bring new options, such as where the data has moved to."""
-    old = read_settings(folder) if resumed else None
-    if old is None:
-        write_settings(folder, settings, options)
-    elif (merged := old["options"] | options) != old["options"]:
-        write_settings(folder, settings, merged, old["format_version"])
-
-
-def check_unused(folder: Path) -> None:
-    """Refuse a folder in which a new run would overwrite something."""
-    if (folder / SETTINGS).exists():
-        if not any((folder / name).exists() for name in (*MODEL_FILES, CHECKPOINT)):
-            return  # a run that stopped before its first save has nothing to lose
-        raise UserError(f"{folder} already holds a run. Add --resume, or choose another --out.")
-    for name in (*MODEL_FILES, CHECKPOINT, METRICS, RECORD):
-        if (folder / name).exists():
-            raise UserError(f"{folder} holds a {name} but no run to resume. Choose another --out.")
-
-
-def open_run(folder: Path, settings: dict[str, Any], resume: bool) -> dict[str, Any] | None:
-    """The checkpoint to go on from, or None to start at step 0. Writes nothing."""
-    saved = read_settings(folder) if resume else None
-    if saved is None:
-        check_unused(folder)
-        return None
-    if changes := differences(saved["settings"], settings):
-        raise UserError(
-            f"the run in {folder} had other settings: {'; '.join(changes)}. "
-            f"Resume it as it was, or train its model further with --start-from {folder} and "
-            "another --out."
-        )
-    if (folder / CHECKPOINT).exists():
-        state = load_checkpoint(folder)
-        ours = isinstance(state, dict) and "settings" in state
-        if not ours or _with_defaults(state["settings"]) != saved["settings"]:
-            raise ModelFolderError(f"{folder / CHECKPOINT} is from another run. Restore its own.")
-        return state
-    if (folder / WEIGHTS).exists():  # the checkpoint is written first, so it has been removed
-        raise ModelFolderError(f"{folder} has lost its {CHECKPOINT}, so its run cannot go on.")
-    return None
-
-
-def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    """Each saved setting that has changed, in words."""
-    changes = []
-    for name, value in old.items():
-        if isinstance(value, dict):
-            changes += differences(value, new[name])
-        elif value != new.get(name):
-            changes.append(f"{name} was {value}, not {new.get(name)}")
-    return changes
+def data_checksum(data: Any) -> str:
+    """Of a corpus or a text."""
+    return hashlib.sha256(json.dumps([data.train, data.val]).encode("ascii")).hexdigest()[:12]
 
 
 def save_checkpoint(folder: Path, state: dict[str, Any]) -> None:

@@ -9,12 +9,13 @@ from typing import Any, Literal, get_args, get_origin
 import torch
 
 from annotated_transformer.errors import UserError
+from annotated_transformer.language.architecture import Architecture, as_config, build_model
 from annotated_transformer.limits import MAX_ALPHA, MAX_BEAM
-from annotated_transformer.model import ModelConfig, Transformer
 from annotated_transformer.training.presets import Recipe
 
-SHAPE: dict[str, Any] = {field.name: field.type for field in fields(ModelConfig)}
+SHAPE: dict[str, Any] = {field.name: field.type for field in fields(Architecture)}
 TYPES = SHAPE | {field.name: field.type for field in fields(Recipe) if field.name != "model"}
+del TYPES["stacks"]  # the data decides that
 # Any other whole number is at least 1, and any other fraction at least 0.
 RANGES: dict[str, tuple[int, float]] = {"beam": (1, MAX_BEAM), "alpha": (0, MAX_ALPHA)}
 RANGES |= dict.fromkeys(["toy_pairs", "keep_best"], (0, math.inf))
@@ -43,7 +44,9 @@ def _value(name: str, text: str) -> Any:
         return text.lower() == "true"
     if text.lower() in ("none", "null") and type(None) in get_args(kind):
         return None
-    number, what = (float, "a number") if kind is float else (int, "a whole number")
+    number, what = (
+        (float, "a number") if float in (kind, *get_args(kind)) else (int, "a whole number")
+    )
     low, high = RANGES.get(name, (int(number is int), math.inf))
     try:
         if low <= (value := number(text)) <= high and math.isfinite(value):
@@ -56,19 +59,19 @@ def _value(name: str, text: str) -> Any:
 
 def changed(recipe: Recipe, settings: dict[str, Any]) -> Recipe:
     """The recipe with these settings, which may be its own or its model's."""
-    shape = replace(recipe.model, **{name: settings[name] for name in settings if name in SHAPE})
+    shape = as_config(asdict(recipe.model) | {k: v for k, v in settings.items() if k in SHAPE})
     try:
         with torch.device("meta"):  # shapes alone: nothing is stored
-            Transformer(shape)
+            build_model(shape)
     except ValueError as error:
-        raise UserError(f"{error}. Change one of them, or set d_k and d_v.") from error
+        raise UserError(f"{error}. Change a setting, or set d_k and d_v.") from error
     rest = {name: settings[name] for name in settings if name not in SHAPE}
     return replace(recipe, model=shape, **rest)
 
 
 def words_for(recipe: Recipe, start: Recipe) -> list[str]:
     """The words that turn `start` into `recipe`."""
-    old, new = (asdict(each) | asdict(each.model) for each in (start, recipe))
+    old, new = start.settings(), recipe.settings()
     return [
         f"{name}={new[name] if isinstance(new[name], str) else json.dumps(new[name])}"
         for name in TYPES

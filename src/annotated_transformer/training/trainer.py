@@ -1,7 +1,7 @@
 """One update of the weights: the plain loop's body, with the fast paths and several devices."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -11,10 +11,9 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from annotated_transformer.inference.scores import perplexity_of_batches
-from annotated_transformer.machine.device import seeded
-from annotated_transformer.model import Transformer
-from annotated_transformer.notices import to_stderr
-from annotated_transformer.text.batches import Batch
+from annotated_transformer.language.architecture import own_parts
+from annotated_transformer.machine.device import device_of, seeded
+from annotated_transformer.text.batches import AnyBatch
 from annotated_transformer.training import processes
 from annotated_transformer.training.fast.muon import Muon
 from annotated_transformer.training.fast.objective import Objective
@@ -25,24 +24,22 @@ from annotated_transformer.training.presets import Recipe
 class Trainer:
     """Trains `model` on the device where it is. `dtype` overrules the choice of precision.
 
+    Any module will do that maps a batch's inputs to logits, (batch, n, vocab_size).
     With `plain`, it computes in float32 and uses no fast path.
     """
 
     def __init__(
         self,
-        model: Transformer,
+        model: nn.Module,
         recipe: Recipe,
         seed: int = 0,
         dtype: torch.dtype | None = None,
         plain: bool = False,
-        notify: Callable[[str], None] = to_stderr,
     ):
         self.model, self.recipe, self.seed, self.step = model, recipe, seed, 0
-        self.device = model.embedding.weight.device
+        self.device = device_of(model)
         self.dtype = dtype or (torch.float32 if plain else pick_precision(self.device))
-        self.objective = Objective(
-            model, self.dtype, recipe.smoothing, recipe.consistency, plain, notify
-        )
+        self.objective = Objective(model, self.dtype, recipe.smoothing, plain)
         self.shared: Any = self.objective
         if processes.count() > 1:
             # The table of positions never changes. torch 2.13 renamed the way to say so.
@@ -50,12 +47,14 @@ class Trainer:
                 "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters
             )
             option: Any = {"forward_sync_buffers" if renamed else "broadcast_buffers": False}
+            # A reader's part may sit a step out, as an expert does that is sent no token.
+            option["find_unused_parameters"] = bool(own_parts(model))
             self.shared = DistributedDataParallel(self.objective, **option)
         self.optimizers = make_optimizers(model, recipe, self.dtype)
         # Small gradients vanish in float16 unless the loss is scaled up first.
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
 
-    def update(self, batches: Sequence[Batch]) -> Tensor:
+    def update(self, batches: Sequence[AnyBatch]) -> Tensor:
         """One step on the mean loss over all real tokens of `batches`, and that loss.
 
         Every process is handed all the batches and takes its share. The loss stays on the
@@ -63,8 +62,7 @@ class Trainer:
         """
         self.step += 1
         self.objective.train()  # the caller may have switched dropout off to look at the model
-        waiting = self.recipe.reads_both_ways(self.step)
-        self.objective.consistency = 0.0 if waiting else self.recipe.consistency
+        consistency = 0.0 if self.recipe.reads_both_ways(self.step) else self.recipe.consistency
         tokens = sum(batch.target_tokens for batch in batches)
         mine = range(processes.rank(), len(batches), processes.count())
         loss = torch.zeros((), device=self.device)
@@ -76,7 +74,7 @@ class Trainer:
                 seeded(seed, self.device),
                 self.shared.no_sync() if more_to_come else nullcontext(),
             ):
-                share = self.shared(self.to_device(batches[i])) / tokens
+                share = self.shared(batches[i].to(self.device), consistency) / tokens
                 # DistributedDataParallel averages the processes' gradients, and we want their sum.
                 self.scaler.scale(share * processes.count()).backward()
             loss += share.detach()
@@ -88,13 +86,10 @@ class Trainer:
         self.scaler.update()
         return processes.total(loss)
 
-    def perplexity(self, batches: Iterable[Batch]) -> float:
+    def perplexity(self, batches: Iterable[AnyBatch]) -> float:
         """`scores.perplexity`, in the precision of training."""
-        with self.objective.fast_operations():
+        with torch.no_grad(), self.objective.fast_operations():
             return perplexity_of_batches(self.model, batches)
-
-    def to_device(self, batch: Batch) -> Batch:
-        return batch.to(self.device)
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -114,11 +109,13 @@ class Trainer:
 
 
 def make_optimizers(
-    model: Transformer, recipe: Recipe, dtype: torch.dtype
+    model: nn.Module, recipe: Recipe, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
     """Adam as in §5.3. With Muon, Adam keeps the embeddings, the biases and the norms."""
-    linear = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
-    taken = set(linear if recipe.optimizer == "muon" else []) - {model.embedding.weight}
+    linear = {module.weight for module in model.modules() if isinstance(module, nn.Linear)}
+    # A matrix with a row for each token is an embedding, whichever module holds it.
+    vocab_size = getattr(model, "config", recipe.model).vocab_size
+    taken = {w for w in linear if recipe.optimizer == "muon" and len(w) != vocab_size}
     for_muon = [p for p in model.parameters() if p in taken]
     rest = [p for p in model.parameters() if p not in taken]
     groups = [

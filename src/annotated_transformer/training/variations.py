@@ -1,4 +1,4 @@
-"""Table 3 at a size that a laptop can rerun: change one thing, and train again with three seeds."""
+"""The one sweep: change one thing, and train again with several seeds, as Table 3 does."""
 
 import json
 import time
@@ -12,9 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from annotated_transformer.errors import UserError
-from annotated_transformer.inference.folder import Build, build_name, save_model
-from annotated_transformer.inference.scores import sacre_bleu
-from annotated_transformer.inference.translator import Translator
+from annotated_transformer.inference.folder import build_name, save_model
+from annotated_transformer.language.architecture import Build
 from annotated_transformer.machine.device import pick_device, seeded
 from annotated_transformer.machine.swaps import Swaps
 from annotated_transformer.model import (
@@ -24,12 +23,15 @@ from annotated_transformer.model import (
     scaled_dot_product_attention,
 )
 from annotated_transformer.text.corpus import Corpus
+from annotated_transformer.text.documents import Text
 from annotated_transformer.training import records
+from annotated_transformer.training.extra import reported_losses
 from annotated_transformer.training.fast.dropout import cheap_dropout
-from annotated_transformer.training.history import History
-from annotated_transformer.training.prepare import Prepared, prepare
+from annotated_transformer.training.history import LOG_EVERY, History
+from annotated_transformer.training.prepare import prepare
 from annotated_transformer.training.presets import Recipe
-from annotated_transformer.training.run import LOG_EVERY
+from annotated_transformer.training.run_folder import data_checksum
+from annotated_transformer.training.settings import changed
 from annotated_transformer.training.trainer import Trainer
 
 REFERENCE = Recipe(
@@ -52,12 +54,11 @@ class Variant:
     scaled: bool = True  # False leaves out the division by √d_k
     build: Build | None = None  # makes the model, in the place of `Transformer`
 
-    def make(self, reference: Recipe, seed: int) -> tuple[Recipe, Transformer]:
+    def make(self, reference: Recipe, seed: int) -> tuple[Recipe, Any]:
         """This row's recipe, and its model as it starts."""
-        recipe = replace(reference, model=replace(reference.model, **self.model))
-        recipe = replace(recipe, **self.recipe)
+        recipe = changed(reference, self.model | self.recipe)
         with seeded(seed):
-            model = (self.build or Transformer)(recipe.model)
+            model = recipe.new_model(self.build)
         return recipe, model if self.scaled else _unscale(model)
 
     def settings(self) -> dict[str, Any]:
@@ -72,10 +73,13 @@ class Variant:
 
     def fingerprint(self, reference: Recipe) -> list[float]:
         """Its size, a few first logits, and their gradient. They show edits that no name does."""
-        model, tokens = self.make(reference, seed=0)[1], torch.arange(4, 20)[None]
-        with seeded(0), Swaps({nn.functional.dropout: cheap_dropout}):  # the same on every machine
-            logits = model.train()(tokens, tokens.flip(1))[0, -1, :8]
-        logits.mean().backward()
+        recipe, model = self.make(reference, seed=0)
+        tokens = torch.arange(4, 20)[None, : recipe.model.max_positions] % recipe.model.vocab_size
+        inputs = [tokens, tokens.flip(1)] if recipe.settings()["stacks"] == "both" else [tokens]
+        swaps = Swaps({nn.functional.dropout: cheap_dropout})  # the same on every machine
+        with seeded(0), swaps, reported_losses() as extra:
+            logits = model.train()(*inputs)[0, -1, :8]
+        (logits.mean() + sum(extra)).backward()
         slope = nn.utils.get_total_norm([p.grad for p in model.parameters() if p.grad is not None])
         numbers = [*logits.tolist(), slope.log1p().item()]
         return [sum(p.numel() for p in model.parameters()), *(round(x, 5) for x in numbers)]
@@ -117,46 +121,8 @@ def without_scaling(config: ModelConfig) -> Transformer:
     return _unscale(Transformer(config))
 
 
-def run_variant(
-    variant: Variant,
-    seed: int,
-    corpus: Corpus,
-    data: Prepared,
-    out: Path | None = None,
-    device: str | None = None,
-    dtype: torch.dtype | None = None,
-) -> dict[str, Any]:
-    """Train one model, score it on the validation set, and save it if there is an `out`."""
-    recipe, model = variant.make(data.recipe, seed)
-    trainer, history = Trainer(model.to(pick_device(device)), recipe, seed, dtype), History()
-    began = time.process_time()
-    for batches in islice(replace(data, recipe=recipe).updates(seed), recipe.steps):
-        history.losses.append(trainer.update(batches))
-        if trainer.step % LOG_EVERY == 0 or trainer.step == recipe.steps:
-            history.add_row(trainer.step, recipe.rate(trainer.step))
-    cpu_seconds = time.process_time() - began
-    if out is not None:
-        build = variant.build or (None if variant.scaled else without_scaling)
-        save_model(out, model, data.tokenizer, recipe.beam, recipe.alpha, build)
-    translator = Translator(model, data.tokenizer, recipe.beam, recipe.alpha)
-    translations = translator.translate([source for source, _ in corpus.val])
-    return {
-        "variant": variant.settings(),
-        "fingerprint": variant.fingerprint(data.recipe),
-        "seed": seed,
-        "perplexity": round(trainer.perplexity(data.val), 3),
-        "sacrebleu": round(sacre_bleu(translations, [target for _, target in corpus.val]), 2),
-        "parameters": sum(p.numel() for p in model.parameters()),
-        "cpu_seconds": round(cpu_seconds),
-        "hardware": records.hardware(trainer.device),
-        "precision": str(trainer.dtype).removeprefix("torch."),
-        "commit": records.commit(),
-        "metrics": [{"step": row["step"], "loss": row["loss"]} for row in history.rows],
-    }
-
-
 def sweep(
-    corpus: Corpus,
+    corpus: Corpus | Text,
     path: str | Path,
     variants: Sequence[Variant] = VARIANTS,
     seeds: Sequence[int] = (0, 1, 2),
@@ -164,26 +130,22 @@ def sweep(
     notify: Callable[[str], None] = print,
     models: str | Path | None = None,
     device: str | None = None,
+    *,
+    data: Any = None,
+    log_every: int = LOG_EVERY,
+    dtype: torch.dtype | None = None,
 ) -> dict[str, Any]:
     """Add to the record at `path` each run that it does not hold yet, and return the record.
 
     With `models`, each new run's model is saved in `models/NAME/SEED`. A record that is carried
     on keeps the precision that it began with, even on a machine where another would be quicker.
+    `data` takes the place of `prepare(corpus, reference)`, to give batches or scores of your own.
     """
-    path = Path(path)
-    record: dict[str, Any] = {
-        "command": "python -m benchmarks.sweep" if variants is VARIANTS else None,
-        "data": corpus.name,
-        "recipe": asdict(reference),
-        "runs": [],
-    }
-    if path.exists():
-        record = json.loads(path.read_bytes())
-    if (record["data"], Recipe.from_dict(record["recipe"])) != (corpus.name, reference):
-        raise ValueError(f"{path} holds runs of another recipe or corpus; choose another file")
-    data = prepare(corpus, reference)
+    record = _record_so_far(Path(path), corpus, reference)
+    record.setdefault("command", "python -m benchmarks.sweep" if variants is VARIANTS else None)
+    data = data or prepare(corpus, reference)
     precision = next((run["precision"] for run in record["runs"] if "precision" in run), None)
-    dtype = getattr(torch, precision) if precision else None
+    dtype = getattr(torch, precision) if precision else dtype
     for variant in variants:
         earlier = [run for run in record["runs"] if run["variant"]["name"] == variant.name]
         now = variant.fingerprint(data.recipe)
@@ -195,10 +157,43 @@ def sweep(
                     "Give it a new name, or choose another file."
                 )
         for seed in sorted(set(seeds) - {run["seed"] for run in earlier}):
-            out = None if models is None else Path(models, variant.name, str(seed))
-            run = run_variant(variant, seed, corpus, data, out, device, dtype)
-            record["runs"].append(run)
-            records.save_record(path, record)
-            scores = "perplexity {perplexity:.2f}, BLEU {sacrebleu:.1f}".format(**run)
-            notify(f"{variant.name}, seed {seed}: {scores}")
+            recipe, model = variant.make(data.recipe, seed)
+            trainer = Trainer(model.to(pick_device(device)), recipe, seed, dtype)
+            run = _run(trainer, replace(data, recipe=recipe), log_every)
+            if models is not None:
+                out, search = Path(models, variant.name, str(seed)), (recipe.beam, recipe.alpha)
+                build = variant.build or (None if variant.scaled else without_scaling)
+                save_model(out, model, data.tokenizer, *search, build, **data.about)
+            record["runs"].append({"variant": variant.settings(), "fingerprint": now, **run})
+            records.save_record(Path(path), record)
+            bleu = f", BLEU {run['sacrebleu']:.1f}" if "sacrebleu" in run else ""
+            notify(f"{variant.name}, seed {seed}: perplexity {run['perplexity']:.2f}{bleu}")
     return record
+
+
+def _record_so_far(path: Path, corpus: Corpus | Text, reference: Recipe) -> dict[str, Any]:
+    new = {"data": corpus.name, "checksum": data_checksum(corpus), "recipe": asdict(reference)}
+    if not path.exists():
+        return new | {"runs": []}
+    record = json.loads(path.read_bytes())
+    old = new | record | {"recipe": asdict(Recipe.from_dict(record["recipe"]))}
+    if any(old[key] != new[key] for key in new):
+        raise ValueError(f"{path} holds runs of another recipe or corpus; choose another file")
+    return record
+
+
+def _run(trainer: Trainer, data: Any, log_every: int) -> dict[str, Any]:
+    """Train one model, and score it on the validation set."""
+    recipe, history, began = trainer.recipe, History(), time.process_time()
+    for batches in islice(data.updates(trainer.seed), recipe.steps):
+        history.losses.append(trainer.update(batches))
+        if trainer.step % log_every == 0 or trainer.step == recipe.steps:
+            history.add_row(trainer.step, recipe.rate(trainer.step))
+    return {
+        "seed": trainer.seed,
+        "cpu_seconds": round(time.process_time() - began),
+        "perplexity": round(trainer.perplexity(data.val), 3),
+        **data.scores(trainer.model),
+        **records.made_by(trainer),
+        "metrics": [{"step": row["step"], "loss": row["loss"]} for row in history.rows],
+    }
