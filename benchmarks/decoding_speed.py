@@ -5,6 +5,7 @@ python -m benchmarks.decoding_speed [--split val] [--threads N] [--repeats N] [-
 
 import argparse
 import json
+import math
 import statistics
 import tempfile
 import time
@@ -20,9 +21,12 @@ import torch
 
 from annotated_transformer import Translator
 from annotated_transformer.cli.options import tuned_translator
-from annotated_transformer.inference import cache, fast
+from annotated_transformer.inference import fast
+from annotated_transformer.inference.cache import BeamCache
 from annotated_transformer.inference.search import EXTRA_TOKENS, NEVER_WRITTEN
 from annotated_transformer.inference.translator import BATCH_SIZE
+from annotated_transformer.language.stock import first_change
+from annotated_transformer.model import Cache
 from annotated_transformer.text.multi30k import load_multi30k
 from benchmarks.ctranslate2_twin import export
 
@@ -67,26 +71,16 @@ def open_engine(ours: Translator, workers: int, threads: int) -> ctranslate2.Tra
         )
 
 
-class CopiedTensor:
-    """What `GrowingTensor` stands in for."""
-
-    contents = torch.empty(0)
-
-    def append(self, new: torch.Tensor) -> None:
-        self.contents = torch.cat([self.contents, new], dim=2)
-
-    def keep(self, rows: torch.Tensor, moved: torch.Tensor) -> None:
-        self.contents = self.contents[rows]
-
-
 def worth(ours: Translator, sentences: list[str], repeats: int) -> dict[str, float]:
     """How many times longer the search takes with each fast path left out."""
     without = {
         "nothing": nullcontext(),
         "batches side by side": patch.object(ours, "map", map),
-        "a cache that grows in place": patch.object(cache, "GrowingTensor", CopiedTensor),
+        "a cache that grows in place": patch.object(BeamCache, "append", Cache.append),
         "top-k by blocks": patch.object(fast, "top_k", torch.topk),
     }
+    if fast.HAS_AVX512:
+        without["products by oneDNN"] = patch.object(fast, "HAS_AVX512", False)
     seconds: dict[str, list[float]] = {name: [] for name in without}
     for _ in range(repeats):
         for name, left_out in without.items():
@@ -98,12 +92,20 @@ def worth(ours: Translator, sentences: list[str], repeats: int) -> dict[str, flo
     return {name: statistics.median(times) / usual for name, times in seconds.items()}
 
 
+def far_behind(name: str, seconds: dict[str, list[float]]) -> bool:
+    """Whether a setting of CTranslate2's is clearly not its fastest, and need not run again."""
+    best = min(statistics.median(times) for other, times in seconds.items() if other != "ours")
+    return min(seconds[name]) > 1.25 * best
+
+
 def measure(
     split: str = "test2016", threads: int = 2, repeats: int = 9, folder: Path | None = None
 ) -> dict[str, Any]:
     """Sentences a second, as medians. Only the source side is read, and nothing is scored."""
     torch.set_num_threads(threads)
     ours = tuned_translator(folder, "cpu")  # as the command has it
+    if change := first_change(ours.model):
+        raise SystemExit(f"This would time a search with no cache: the model has {change}.")
     corpus = load_multi30k()
     sentences = [source for source, _ in (corpus.val if split == "val" else corpus.test)]
 
@@ -121,8 +123,10 @@ def measure(
     seconds: dict[str, list[float]] = {name: [] for name in runs}
     for run in runs.values():
         run(sentences[:64])  # the first call pays for setting up
-    for _ in range(repeats):  # taking turns, so that a slow spell of the machine falls on all
+    for turn in range(repeats):  # taking turns, so that a slow spell of the machine falls on all
         for name, run in runs.items():
+            if turn >= 2 and name != "ours" and far_behind(name, seconds):
+                continue
             torch.set_num_threads(threads)  # CTranslate2 changes OpenMP's count, which torch shares
             start = time.perf_counter()
             run(sentences)
@@ -131,7 +135,7 @@ def measure(
     our_rate = rates.pop("ours")
 
     torch.set_num_threads(threads)
-    time_without = worth(ours, sentences, repeats // 2 + 1)
+    time_without = worth(ours, sentences, math.ceil(repeats / 3))
     greedy = ours.translate(sentences, beam=1), their_translations(engine, ours, sentences, beam=1)
     return {
         "split": split,

@@ -123,7 +123,7 @@ def test_the_departures_name_every_module_of_fast_paths():
     modules = {
         "inference.cache",
         "inference.fast",
-        "inference.growing",
+        "language.stock",
         "machine.swaps",
         "machine.process",
         *(f"training.fast.{f.stem}" for f in files),

@@ -61,10 +61,19 @@ def test_a_planted_mix_up_is_caught(card, monkeypatch, tmp_path):
         base_run.train_base(CORPUS, tmp_path, steps=1, recipe=NARROW)
 
 
-def test_a_mix_up_in_the_cached_search_is_not_hidden_by_the_plain_one(card, monkeypatch, capsys):
-    monkeypatch.setattr(search, "fill_gaps", lambda stays: stays + torch.ones(1))
-    Translator.load().translate(["A dog runs."])
-    assert "same device" in capsys.readouterr().err
+def test_a_mix_up_in_the_cached_search_is_not_hidden(card, monkeypatch):
+    monkeypatch.setattr(search.fast, "fill_gaps", lambda stays: stays + torch.ones(1))
+    with pytest.raises(RuntimeError, match="same device"):
+        Translator.load().translate(["A dog runs."])
+
+
+@pytest.mark.parametrize("suits_cache", [False, True])
+def test_a_hooked_model_translates(card, suits_cache):
+    translator = Translator.load()
+    expected = translator.translate(["A dog runs."])
+    translator.model.register_forward_hook(lambda *_: None)
+    translator.model.suits_cache = suits_cache
+    assert translator.translate(["A dog runs."]) == expected
 
 
 @pytest.mark.parametrize("settings", [[], ["optimizer=muon", "consistency=1", "keep_best=2"]])

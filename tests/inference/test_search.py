@@ -8,13 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
+from annotated_transformer.inference import fast
 from annotated_transformer.inference.cache import BeamCache
 from annotated_transformer.inference.search import (
     beam_search,
+    candidates,
     greedy_search,
     length_penalty,
     plain_beam_search,
+    plain_candidates,
 )
+from annotated_transformer.language import modernise
 from annotated_transformer.model import (
     ModelConfig,
     MultiHeadAttention,
@@ -33,13 +37,6 @@ VARIANTS = {
 }
 every_variant = pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
 SOURCES = [[4, 5, 6], [6], [5, 5, 4, 6, 6, 4, 5], [4, 4], [6, 5, 4, 5], [5], [6, 6, 4]]
-
-
-@pytest.fixture(autouse=True)
-def the_plain_search_never_steps_in(capsys):
-    """It would hide every fault of the cached one."""
-    yield
-    assert capsys.readouterr().err == ""
 
 
 def lively_model(seed=0, vocab_size=9, **variant):
@@ -104,7 +101,7 @@ def test_cached_logits_equal_the_forward_pass(variant):
     model = lively_model(**variant)
     source = pad([[*source, EOS] for source in SOURCES])
     target = torch.randint(BOS, 9, (len(source), 6))
-    cache = BeamCache(source)
+    cache = BeamCache(model, source)
     cached = torch.cat([model(source, target[:, [i]], cache) for i in range(6)], dim=1)
     torch.testing.assert_close(cached, model(source, target), atol=1e-4, rtol=1e-4)
 
@@ -113,7 +110,7 @@ def test_cached_logits_equal_the_forward_pass(variant):
 def test_cache_follows_beams_that_change_places_and_sentences_that_leave():
     model = lively_model()
     source = pad([[*source, EOS] for source in SOURCES[:3]])
-    cache = BeamCache(source)
+    cache = BeamCache(model, source)
     model(source, torch.full((3, 1), BOS), cache)
     cache.follow(torch.zeros(3, 2, dtype=torch.long))
     model(source, torch.tensor([[4, 5], [6, 7], [8, 4]]), cache)
@@ -226,9 +223,22 @@ def test_a_swapped_attention_is_respected(swap):
     assert beam_search(model, SOURCES, 3, 2.0, extra=3) == expected != before
 
 
-def test_finished_sentences_leave_the_batch():
-    model, sizes = stubborn_model([0, 0, 0, -30, 9, 0, 0]), []
-    feed_forward = model.decoder.layers[0].feed_forward
-    feed_forward.register_forward_hook(lambda _, inputs, __: sizes.append(len(inputs[0])))
+def test_finished_sentences_leave_the_batch(monkeypatch):
+    model, sizes, top_k = stubborn_model([0, 0, 0, -30, 9, 0, 0]), [], fast.top_k
+    monkeypatch.setattr(fast, "top_k", lambda x, k: sizes.append(len(x)) or top_k(x, k))
     beam_search(model, [[5], [5, 5], [5] * 4], extra=1)
-    assert sizes == [3, 3, 4, 2, 1, 1, 1]  # the 4 beams and the last 1 are the plain checks
+    assert sizes == [3, 3, 2, 1, 1]
+
+
+@pytest.mark.parametrize("one_dnn", [False, True])
+@pytest.mark.parametrize("parts", [{}, {"rms_norm": True, "rotary_base": 9, "window": 2}])
+def test_long_translations_outgrow_the_caches_room(parts, one_dnn, monkeypatch):
+    if one_dnn and not torch.backends.mkldnn.is_available():
+        pytest.skip("this build of torch has no oneDNN")
+    monkeypatch.setattr(fast, "HAS_AVX512", one_dnn)
+    monkeypatch.setattr(fast, "FEW_ROWS", 4)
+    model, sources = modernise(lively_model(1, vocab_size=40), **parts), [[5], [6, 7], [8]]
+    found = candidates(model, sources, 3, 0.6, 3, extra=12, notify=pytest.fail)
+    expected = [plain_candidates(model, source, 3, 0.6, extra=12) for source in sources]
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=0)
+    assert max(len(tokens) for each in found for _, tokens in each) > 10

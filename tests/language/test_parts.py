@@ -50,7 +50,7 @@ def test_the_cache_and_padding_change_no_logit(model):
 def test_hooks_see_every_head_while_it_writes(model):
     with record_attention(model) as weights:
         generate(model, [[4, 5]], 3)
-    assert [w.shape for w in weights.values()] == [(1, 4, 1, 4)] * 2
+    assert [w.shape for w in weights.values()] == [(1, 4, 4, 4)] * 2
 
 
 def test_writing_leaves_a_training_model_training_and_uses_no_dropout(model):
@@ -76,6 +76,7 @@ def test_each_text_of_a_batch_ends_at_its_own_stop(model):
         ({"temperature": 1e-60}, [0, 1, 0, 0]),
         ({"top_k": 2}, [0, 5, 0, 3]),
         ({"top_k": 9}, P),
+        ({"top_p": 1e-50}, [0, 1, 0, 0]),
         ({"top_p": 0.01}, [0, 1, 0, 0]),
         ({"top_p": 0.6}, [0, 5, 0, 3]),
         ({"top_p": 0.85}, [15, 50, 0, 30]),

@@ -57,7 +57,7 @@ def test_only_a_seed_makes_the_command_repeat_itself(checkpoint, command):
     [
         ([""], "empty"),
         (["\udcff"], "UTF-8"),
-        (["Hello", "--tokens", 60], "5 tokens and 60 new ones are more than the 64"),
+        (["Hello" * 13], "65 tokens is more than the 64"),
         (["Hello", "--temperature", "inf"], "temperature"),
         (["Hello", "--top-p", 0], "top-p"),
     ],

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -107,5 +107,9 @@ def progress(translator: "Translator", done: int, worked: float) -> Iterator[Non
         def count(*_: object) -> None:
             bar.update()
 
-        with translator.model.register_forward_hook(count):
+        with ExitStack() as undo:
+            undo.callback(setattr, translator, "on_step", translator.on_step)
+            translator.on_step = count
+            if translator.plain:  # a hook would cost any other search its cache
+                undo.enter_context(translator.model.register_forward_hook(count))
             yield

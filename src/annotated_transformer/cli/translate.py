@@ -42,7 +42,7 @@ def translate(
         typer.Option(
             min=1, metavar="N", help="Sentences at a time. With 1, each line is answered at once."
         ),
-    ] = 128,
+    ] = 192,
     encoding: Encoding = "utf-8",
     device: Device = None,
     plain: Plain = False,

@@ -1,17 +1,21 @@
 """From next-token probabilities to a translation (§6.1)."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from annotated_transformer.inference import fast
-from annotated_transformer.inference.cache import BeamCache
-from annotated_transformer.inference.growing import fill_gaps
+from annotated_transformer.inference.cache import BeamCache, BeamRows
 from annotated_transformer.inference.mode import evaluating
+from annotated_transformer.language.architecture import max_positions
+from annotated_transformer.language.stock import first_change
 from annotated_transformer.limits import EXTRA_TOKENS
-from annotated_transformer.model import Transformer
+from annotated_transformer.machine.device import device_of
+from annotated_transformer.model import Cache, Transformer
 from annotated_transformer.notices import to_stderr
 from annotated_transformer.text.batches import pad
 from annotated_transformer.text.tokenizer import BOS, EOS, NEVER_WRITTEN
@@ -24,12 +28,12 @@ def length_penalty(length: int | Tensor, alpha: float) -> float | Tensor:
     return ((5 + length) / 6) ** alpha
 
 
-def length_limit(model: Transformer, source: list[int], extra: int = EXTRA_TOKENS) -> int:
+def length_limit(model: nn.Module, source: list[int], extra: int = EXTRA_TOKENS) -> int:
     """The most tokens that a search writes for this source, counting EOS."""
-    return min(len(source) + extra, model.config.max_positions)
+    return min(len(source) + extra, max_positions(model))
 
 
-def greedy_search(model: Transformer, source: list[int], extra: int = EXTRA_TOKENS) -> list[int]:
+def greedy_search(model: nn.Module, source: list[int], extra: int = EXTRA_TOKENS) -> list[int]:
     """Take the likeliest token, again and again. No batch and no cache: the plain reference.
 
     The source and the result are token ids, with neither BOS nor EOS.
@@ -38,7 +42,7 @@ def greedy_search(model: Transformer, source: list[int], extra: int = EXTRA_TOKE
 
 
 def plain_beam_search(
-    model: Transformer,
+    model: nn.Module,
     source: list[int],
     beam: int = 4,
     alpha: float = 0.6,
@@ -53,13 +57,13 @@ def _best(found: list[Found]) -> list[int]:
 
 
 def plain_candidates(
-    model: Transformer, source: list[int], beam: int, alpha: float, extra: int = EXTRA_TOKENS
+    model: nn.Module, source: list[int], beam: int, alpha: float, extra: int = EXTRA_TOKENS
 ) -> list[Found]:
     """The translations found by keeping `beam` candidates at every step, best first.
 
     A candidate that ends takes its place in the beam with it, so a beam of 1 is greedy search.
     """
-    device, limit = model.embedding.weight.device, length_limit(model, source, extra)
+    device, limit = device_of(model), length_limit(model, source, extra)
     live: list[tuple[float, list[int]]] = [(0.0, [BOS])]  # log-probability, tokens
     finished: list[Found] = []
     while live:
@@ -74,99 +78,89 @@ def plain_candidates(
         for total, index in zip(likeliest.values.tolist(), likeliest.indices.tolist(), strict=True):
             parent, token = divmod(index, totals.size(1))
             tokens = [*parents[parent][1], token]
+            if not math.isfinite(total):  # there were more places than tokens that may follow
+                continue
             if token == EOS or len(tokens) > limit:
                 finished.append((total / length_penalty(len(tokens) - 1, alpha), tokens[1:]))
-            elif total > -math.inf:
+            else:
                 live.append((total, tokens))
     return sorted(finished, reverse=True)
 
 
 def beam_search(
-    model: Transformer,
+    model: nn.Module,
     sources: Sequence[list[int]],
     beam: int = 4,
     alpha: float = 0.6,
     extra: int = EXTRA_TOKENS,
     notify: Callable[[str], None] = to_stderr,
 ) -> list[list[int]]:
-    """`plain_beam_search` of each source, but in one batch and with a cache."""
+    """`plain_beam_search` of each source, but in a batch, and with a cache if it suits."""
     return [_best(found) for found in candidates(model, sources, beam, alpha, 1, extra, notify)]
 
 
 def candidates(
-    model: Transformer,
+    model: nn.Module,
     sources: Sequence[list[int]],
     beam: int,
     alpha: float,
     n: int,
     extra: int = EXTRA_TOKENS,
     notify: Callable[[str], None] = to_stderr,
+    on_step: Callable[[], object] | None = None,
 ) -> list[list[Found]]:
-    """The first `n` of each source's `plain_candidates`, in one batch and with a cache.
+    """The first `n` of each source's `plain_candidates`, found in batches.
 
-    A changed model may not take a cache, or may give other numbers with one. Then this says so
-    and uses the plain search, which raises any error that is the model's own.
+    A model with hooks or parts of your own gets no cache, unless `model.suits_cache` is True.
     """
-    if not sources:
-        return []
-    with evaluating(model):
-        try:
-            if (results := _cached_search(model, sources, beam, alpha, n, extra)) is not None:
-                return results
-            why = "gives other numbers with a cache"
-        except Exception as error:
-            why = f"fails with a cache ({error!r})"
-    results = [plain_candidates(model, source, beam, alpha, extra)[:n] for source in sources]
-    notify(f"This model {why}, so the slower plain search is used.")
-    return results
+    change, suits_cache = first_change(model), getattr(model, "suits_cache", None)
+    if change and suits_cache is None and isinstance(model, Transformer):
+        notify(
+            f"This model has {change}, so it is searched with no cache, which is slower. "
+            "If it can read one token at a time, set model.suits_cache = True."
+        )
+    shared = not change and suits_cache is not False
+    groups = defaultdict(list)
+    for i, source in enumerate(sources):  # another's code may not ignore padding, so it gets none
+        groups[0 if shared else len(source)].append(i)
+    found: dict[int, list[Found]] = {}
+    for group in groups.values():
+        batch = pad([[*sources[i], EOS] for i in group]).to(device_of(model))
+        limit = batch.new_tensor([length_limit(model, sources[i], extra) for i in group])
+        with evaluating(model), fast.operations(batch) if shared else nullcontext():
+            cache = Cache() if suits_cache else None
+            beams = BeamCache(model, batch) if shared else BeamRows(model, batch, cache)
+            found |= zip(group, _search(beams, limit, beam, alpha, n, on_step), strict=True)
+    return [found[i] for i in range(len(sources))]
 
 
-def _same_step(model: Transformer, source: list[int], beams: Tensor, logits: Tensor) -> bool:
-    """Whether the plain model gives these logits after each of the beams, (beams, length)."""
-    sources = torch.tensor([[*source, EOS]] * len(beams), device=beams.device)
-    rounding = 10 * torch.finfo(logits.dtype).eps ** 0.5
-    return torch.allclose(model(sources, beams)[:, -1], logits, atol=rounding, rtol=1e-4)
-
-
-def _same_total(model: Transformer, source: list[int], target: list[int], log_p: float) -> bool:
-    """Whether one plain pass over a whole translation gives it this log-probability."""
-    device = model.embedding.weight.device
-    tokens = torch.tensor([[BOS, *target]], device=device)
-    logits = model(torch.tensor([[*source, EOS]], device=device), tokens[:, :-1])
-    plain = logits.float().log_softmax(dim=-1).gather(-1, tokens[:, 1:, None]).sum().item()
-    rounding = (torch.finfo(logits.dtype).eps * len(target)) ** 0.5
-    return math.isclose(plain, log_p, abs_tol=rounding, rel_tol=1e-4)
-
-
-def _cached_search(
-    model: Transformer, sources: Sequence[list[int]], beam: int, alpha: float, n: int, extra: int
-) -> list[list[Found]] | None:
-    """Each source's `n` best translations. None if the plain model disagrees."""
-    device = model.embedding.weight.device
-    found: list[list[Found]] = [[] for _ in sources]
-    to_beat = torch.full([len(sources), n], -math.inf, device=device)  # the n best scores so far
-    # These have one row for each sentence that is still being translated.
-    source = pad([[*source, EOS] for source in sources]).to(device)
-    index = torch.arange(len(sources), device=device)
-    limit = torch.tensor([length_limit(model, s, extra) for s in sources], device=device)
+def _search(
+    beams: BeamCache | BeamRows,
+    limit: Tensor,
+    beam: int,
+    alpha: float,
+    n: int,
+    on_step: Callable[[], object] | None,
+) -> list[list[Found]]:
+    """The `n` best translations of each sentence, which may have `limit` tokens."""
+    batch, device = len(limit), limit.device
+    found: list[list[Found]] = [[] for _ in range(batch)]
+    to_beat = torch.full([batch, n], -math.inf, device=device)  # the n best scores so far
+    # These, like `limit`, have one row for each sentence that is still being translated.
+    index = torch.arange(batch, device=device)
     places = torch.full_like(index, beam)
-    log_p = torch.zeros(len(sources), 1, device=device)  # (batch, beams); −∞ is an empty place
-    tokens = torch.full((len(sources), 1, 1), BOS, device=device)  # (batch, beams, length)
+    log_p = torch.zeros(batch, 1, device=device)  # (batch, beams); −∞ is an empty place
+    tokens = torch.full((batch, 1, 1), BOS, device=device)  # (batch, beams, length)
 
-    cache = BeamCache(source)
     while len(index):
-        logits = model(source, tokens[:, :, -1], cache=cache)
-        if tokens.size(2) == 2:  # the first step with several beams; try the most padded sentence
-            row = int(limit.argmin())
-            if not _same_step(model, sources[int(index[row])], tokens[row], logits[row]):
-                return None
-        log_p, parents, new = extend(log_p, logits, beam)
-        log_p[torch.arange(log_p.size(1), device=device) >= places[:, None]] = -math.inf
+        log_p, parents, new = extend(log_p, beams.logits(tokens, log_p > -math.inf), beam)
+        taken = (log_p > -math.inf) & (torch.arange(new.size(1), device=device) < places[:, None])
+        log_p = log_p.where(taken, -math.inf)
         tokens = torch.cat([tokens.take_along_dim(parents[..., None], 1), new[..., None]], 2)
-        cache.follow(parents)
+        beams.follow(parents)
 
         length = tokens.size(2) - 1
-        ended = ((new == EOS) | (limit == length)[:, None]) & log_p.isfinite()
+        ended = taken & ((new == EOS) | (limit == length)[:, None])
         if ended.any():
             scores = log_p.where(ended, -math.inf) / length_penalty(length, alpha)
             owners = index[:, None].expand_as(ended)[ended].tolist()
@@ -179,25 +173,23 @@ def _cached_search(
         # A log-probability can only fall, so this is the most that a candidate can yet score.
         hopeful = log_p.amax(1) / length_penalty(limit, alpha) > to_beat[index, -1]
         if not hopeful.all():
-            rows = fill_gaps(hopeful)
-            cache.keep(rows)
-            source, index, limit, places = source[rows], index[rows], limit[rows], places[rows]
+            rows = fast.fill_gaps(hopeful)
+            beams.keep(rows)
+            index, limit, places = index[rows], limit[rows], places[rows]
             log_p, tokens = log_p[rows], tokens[rows]
-
-    found = [sorted(each, reverse=True)[:n] for each in found]
-    i = max(range(len(sources)), key=lambda i: len(_best(found[i])))  # it has been everywhere
-    score, target = found[i][0]
-    total = score * length_penalty(len(target), alpha)
-    return found if _same_total(model, sources[i], target, float(total)) else None
+        if on_step:
+            on_step()
+    return [sorted(each, reverse=True)[:n] for each in found]
 
 
 def extend(log_p: Tensor, logits: Tensor, beam: int) -> tuple[Tensor, Tensor, Tensor]:
     """The `beam` likeliest ways to add one token to one of a sentence's candidates, best first.
 
     log_p is (batch, beams) and logits is (batch, beams, vocab_size). Returns each way's
-    log-probability, the candidate that it continues, and its new token.
+    log-probability, the candidate that it continues, and its new token. It overwrites the logits.
     """
-    next_log_p = logits.float().log_softmax(dim=-1)
+    next_log_p = logits.float()
+    torch.log_softmax(next_log_p, dim=-1, out=next_log_p)
     next_log_p[..., NEVER_WRITTEN] = -math.inf
     totals = next_log_p.add_(log_p[..., None]).flatten(1)
     log_p, chosen = fast.top_k(totals, min(beam, totals.size(1)))

@@ -20,7 +20,13 @@ from annotated_transformer.inference.search import (
     plain_candidates,
 )
 from annotated_transformer.language.architecture import Build
-from annotated_transformer.limits import MAX_ALPHA, MAX_BEAM, MAX_SOURCE_TOKENS, MAX_TRACE_TOKENS
+from annotated_transformer.limits import (
+    EXTRA_TOKENS,
+    MAX_ALPHA,
+    MAX_BEAM,
+    MAX_SOURCE_TOKENS,
+    MAX_TRACE_TOKENS,
+)
 from annotated_transformer.machine.device import pick_device
 from annotated_transformer.model import Transformer
 from annotated_transformer.notices import Once
@@ -28,8 +34,8 @@ from annotated_transformer.text.corpus import Pair
 from annotated_transformer.text.sentences import has_letters, split_sentences
 from annotated_transformer.text.tokenizer import EOS, Tokenizer, scripts
 
-BATCH_SIZE = 128  # sentences
-BATCH_TOKENS = 32_768  # source tokens × beam, so that long lines and wide beams fit in memory
+BATCH_SIZE = 192  # sentences
+BATCH_TOKENS = 16_384  # source tokens × beam, so that long lines and wide beams fit in memory
 _NOT_TEXT = re.compile("[\ud800-\udfff]")  # how Python passes on bytes that it cannot read
 
 Part = list[int] | str  # of a line: a sentence's token ids, or text that is passed through
@@ -55,6 +61,7 @@ class Translator:
         self.plain = False  # True searches with the taught lines alone: no batch and no cache
         self.notify: Callable[[str], None] = Once()
         self.map: Callable[..., Iterable[list[list[Found]]]] = map  # runs the search on each batch
+        self.on_step: Callable[[], object] | None = None  # called after each step of a batch
 
     @classmethod
     def load(
@@ -242,7 +249,9 @@ class Translator:
         def work(batch: list[list[int]]) -> list[list[Found]]:
             if self.plain:
                 return [plain_candidates(self.model, source, beam, alpha)[:n] for source in batch]
-            return candidates(self.model, batch, beam, alpha, n, notify=self.notify)
+            return candidates(
+                self.model, batch, beam, alpha, n, EXTRA_TOKENS, self.notify, self.on_step
+            )
 
         for group, found in zip(groups, self.map(work, batches), strict=True):
             for i, each in zip(group, found, strict=True):

@@ -1,6 +1,7 @@
 """The key–value cache. It is not in the paper: it changes the work, and not the result."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +18,7 @@ class Cache:
     def __init__(self) -> None:
         self.length = 0  # target tokens read so far
         self.memory: Tensor | None = None  # the encoder's output
-        self.kept: dict[nn.Module, tuple[Tensor, Tensor]] = {}  # each attention's keys and values
+        self.kept: dict[nn.Module, Any] = {}  # keys and values, or any tensors with the batch first
 
     def place(self, y: Tensor, positions: Callable[..., Tensor]) -> tuple[Tensor, Tensor]:
         """New tokens, (batch, n, d_model), with their positions added; and their mask."""
