@@ -280,7 +280,7 @@ class Recurrent(nn.Module):
 
 @pytest.mark.parametrize("suits_cache", [None, True])
 def test_any_module_is_searched_and_its_state_follows_the_beams(suits_cache, monkeypatch):
-    monkeypatch.setattr(beam_caches, "TOKENS_A_CALL", 10)
+    monkeypatch.setattr(beam_caches, "TOKENS_A_CALL", 20)
     model, widths = Recurrent(), []
     model.suits_cache = suits_cache
     assert_searches_as_the_plain_way(model)

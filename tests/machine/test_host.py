@@ -70,6 +70,7 @@ def test_a_hook_may_call_a_linear_layer_on_any_shape():
     expected = translator.translate(sentences)
     translator.notify = pytest.fail
     layer.register_forward_hook(lambda part, x, y: y + 0 * part(x[0][0, 0]) if y.dim() == 3 else y)
+    translator.model.suits_cache = True
     assert translator.translate(sentences) == expected
 
 

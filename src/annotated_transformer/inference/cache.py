@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_map
 
 from annotated_transformer.model import Cache
 
-TOKENS_A_CALL = 4096  # with no cache, a model makes a row of logits for each one
+TOKENS_A_CALL = 4096  # with no cache, whole texts are read, and all their logits must fit in memory
 
 
 class BeamRows:
@@ -35,7 +35,7 @@ class BeamRows:
         if self.cache:
             last = self.model(self.source, target[:, -1:], cache=self.cache)[:, -1]
         else:
-            size = max(TOKENS_A_CALL // target.size(1), 1)
+            size = max(TOKENS_A_CALL // (self.source.size(1) + target.size(1)), 1)
             calls = zip(self.source.split(size), target.split(size), strict=True)
             last = torch.cat([self.model(*call)[:, -1].clone() for call in calls])
         return last.new_zeros(*live.shape, last.size(-1)).index_put_((live,), last)
