@@ -134,5 +134,5 @@ def by_layer(calls: Calls, n: int, m: int) -> Tensor | None:
         return None
     table = torch.full((max(layers) + 1, max(map(len, layers.values())), n, m), torch.nan)
     for layer, heads in layers.items():
-        table[layer, : len(heads)] = torch.stack(heads)
+        table[layer, : len(heads)] = torch.stack(heads).cpu()
     return table
