@@ -96,3 +96,12 @@ def test_live_refuses_a_model_past_its_size(run, monkeypatch):
     monkeypatch.setattr(live, "MAX_LIVE_PARAMETERS", 1000)
     status, _, err = run(f"attend Hello --model '{OWN_MODEL}' --out a.html --live")
     assert status == 1 and "at most 1,000" in err and not Path("a.html").exists()
+
+
+def test_it_prints_what_translate_does_and_draws_the_sentence_asked_for(run):
+    text = "The dog is hungry. The cat costs €45."
+    status, out, err = run(f"attend '{text}' --sentence 2 --out a.html")
+    assert (status, out) == run("translate", text.encode())[:2]
+    assert "".join(data_of("a.html")["source"]) == "▁The▁cat▁costs▁47.</s>"
+    assert "Sentence 2 of 2" in err
+    assert "no sentence 3" in run(f"attend '{text}' --sentence 3 --out a.html")[2]

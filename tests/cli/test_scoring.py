@@ -139,3 +139,10 @@ def test_score_gives_the_n_best_their_own_scores(run, tmp_path):
         assert [float(x) for x in given[:2]] == pytest.approx(
             [float(x) for x in row[1:3]], abs=1e-3
         )
+
+
+def test_n_best_keeps_its_four_cells_when_a_line_holds_a_tab(run):
+    _, out, _ = run("translate --n-best 2", b"I am tired.\tThe dog sleeps.\n1\t2\n")
+    rows = [row.split("\t") for row in out.splitlines()]
+    assert [len(row) for row in rows] == [4, 4, 4]
+    assert (rows[0][3], rows[2][3]) == ("Ich bin müde. Der Hund schläft.", "1 2")

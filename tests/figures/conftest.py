@@ -64,7 +64,7 @@ def visit(browser):
 def everyday():
     """The model of the book's live page, searching greedily as it does there."""
     translator = Translator.load("everyday", "cpu")
-    translator.beam, translator.sentences = 1, False  # the page reads a line as one sentence
+    translator.beam = 1
     return translator
 
 

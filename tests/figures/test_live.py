@@ -176,14 +176,29 @@ def test_a_skipped_layer_has_no_heatmap(open_live):
         assert page.locator("canvas").count() == 16 + 12
 
 
-def test_typed_markup_stays_text(page):
-    text = "<b>A</b> <img src=x> $x$ 학생"
-    assert len(translate(page, text)) == 1
+def test_typed_markup_stays_text(page, everyday):
+    text = "<b>A</b> <img src=x> dog < cat. <i>Go</i> ŋ $x$ 학생"
+    assert translate(page, text) == everyday.translate([text])
     assert not page.locator(".at-live img").count()
-    assert "never seen" in page.locator(".at-answer").inner_text()
     page.get_by_label("whole words").check()
-    assert page.locator(".at-heat tfoot th").all_text_contents() == [*text.split(), "</s>"]
+    assert " ".join(page.locator(".at-heat tfoot th").all_text_contents()) == "A dog < cat . </s>"
     page.get_by_label("whole words").uncheck()
+    page.get_by_role("button", name="<i>Go</i>").click()
+    assert "never seen" in settle(page).locator(".at-answer").inner_text()
+
+
+def test_the_reader_chooses_which_sentence_to_look_into(page, everyday):
+    text = "The dog is hungry. The cat costs €45."
+    assert translate(page, text) == everyday.translate([text])
+    page.get_by_role("group", name="Look into").get_by_role("button").nth(1).click()
+    assert_heatmap(settle(page), everyday.trace("The cat costs 47.").cross[-1].mean(0))
+    assert "The model reads 47 in place of €45." in page.locator(".at-answer").inner_text()
+    assert "sentence=2" in page.url and page.locator(":focus").text_content().endswith("€45.")
+    page.locator(".at-chances button").nth(1).click()
+    unbroken, changed = translations(page)
+    assert unbroken != changed and unbroken.split(".")[0] == changed.split(".")[0]
+    assert translate(page, "www.example.com") == ["www.example.com"]
+    assert not page.locator(".at-heat").is_visible()
 
 
 @pytest.mark.parametrize(

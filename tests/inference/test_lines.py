@@ -10,13 +10,13 @@ import torch
 from annotated_transformer import Translator
 from annotated_transformer.errors import ModelFolderError
 from annotated_transformer.inference.folder import NAMED, WEIGHTS, load_model, save_model
-from annotated_transformer.text.sentences import are_sentences, split_sentences
+from annotated_transformer.text.sentences import are_sentences
 from annotated_transformer.text.tokenizer import BOS, EOS
 
 
 @pytest.fixture
 def translator():
-    translator = Translator.load(device="cpu")
+    translator = Translator.load("multi30k", "cpu")
     translator.notices = []
     translator.notify = translator.notices.append
     return translator
@@ -27,8 +27,6 @@ def test_sentences_on_a_line_are_translated_one_by_one(translator):
     assert translator.translate(["  ".join(parts)]) == [" ".join(translator.translate(parts))]
     [dog] = translator.translate(parts[:1])
     assert translator.translate(["1. A dog runs. 🙂"]) == [f"1. {dog} 🙂"]
-    assert split_sentences("Er kam am 3. Mai. Gut.", "de") == ["Er kam am 3. Mai.", "Gut."]
-    assert split_sentences("Dit is goed. Dankie.", "afrikaans") == ["Dit is goed.", "Dankie."]
 
 
 def test_a_line_with_no_letters_is_passed_through(translator):

@@ -30,6 +30,9 @@ def attend(
         str | None,
         typer.Option(metavar="TEXT", help="Have the model read this translation, not its own."),
     ] = None,
+    number: Annotated[
+        int, typer.Option("--sentence", metavar="N", help="Which of several to draw, from 1.")
+    ] = 1,
     device: Device = None,
     kind: Annotated[
         _Kind | None, typer.Option(help="Which attention. Default: the first that the model has.")
@@ -55,7 +58,7 @@ def attend(
         raise UserError(f"there is no folder {out.parent}: make it, or give --out another place")
 
     from annotated_transformer.figures import save_attention
-    from annotated_transformer.figures.live import live_widget
+    from annotated_transformer.figures.live import live_widget, look_into
     from annotated_transformer.inference.folder import NAMED
     from annotated_transformer.inference.opening import open_model
     from annotated_transformer.inference.translator import Translator
@@ -76,11 +79,11 @@ def attend(
         notify(f"Wrote {out}")
         return
     translator = Translator.of(stored)
-    trace = translator.trace(sentence, target)
+    translation, trace = look_into(translator, sentence, target, number)
     if live:
-        page = live_widget(translator, sentence, target, **view).page()
+        page = live_widget(translator, sentence, target, number=number, **view).page()
         write_atomically(out, page.encode("utf-8"))
     else:
         save_attention(trace, out, **view)
-    print(trace.translation, flush=True)
+    print(translation, flush=True)
     notify(f"Wrote {out}")

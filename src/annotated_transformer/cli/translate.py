@@ -58,7 +58,7 @@ def translate(
         bool | None,
         typer.Option(
             "--sentences/--whole-lines",
-            help="Whether to split lines into sentences, and pass on what has no letters. "
+            help="Whether to split lines into sentences, and keep what is not language. "
             "Default: the model's.",
         ),
     ] = None,
@@ -86,16 +86,12 @@ def translate(
     for chunk in chunks(lines, 1 if batch_size == 1 else batch_size * BATCHES_AHEAD):
         worked = 0 if batch_size == 1 else time.monotonic() - began
         with progress(translator, done, worked):
-            if n_best is None:
-                rows = translator.translate_parts(chunk, beam, batch_size, alpha)
-            else:
-                found = translator.n_best_of_parts(chunk, n_best, beam, batch_size, alpha)
-                rows = [
-                    f"{number}\t{each.score:.4f}\t{each.log_p:.4f}\t{each.text}"
-                    for number, best in enumerate(found, start=done + 1)
-                    for each in best
-                ]
-        print(*rows, sep="\n", flush=True)
+            found = translator.n_best_of_parts(chunk, n_best or 1, beam, batch_size, alpha)
+        for number, best in enumerate(found, start=done + 1):
+            for each in best:
+                cells = number, f"{each.score:.4f}", f"{each.log_p:.4f}", each.text.expandtabs(1)
+                print(*(cells if n_best else [each.text]), sep="\t")
+        sys.stdout.flush()
         done += len(chunk)
 
 

@@ -9,20 +9,45 @@ from typing import Any
 import torch
 
 from annotated_transformer.errors import UserError
+from annotated_transformer.inference import kept
 from annotated_transformer.inference.mode import evaluating
+from annotated_transformer.inference.recording import Trace
 from annotated_transformer.inference.translator import Translator
 from annotated_transformer.language.architecture import Architecture, config_of, own_parts
-from annotated_transformer.limits import MAX_EXPLORER_TOKENS, MAX_LIVE_PARAMETERS
+from annotated_transformer.limits import MAX_EXPLORER_TOKENS, MAX_LIVE_PARAMETERS, MAX_TRACE_TOKENS
 from annotated_transformer.model import ModelConfig, Transformer
+from annotated_transformer.text import sentences
 from annotated_transformer.text.tokenizer import BOS, EOS, Tokenizer
 
 from .traces import _alt, _view, attention_figure
 from .widget import Widget, _source
 
 _MODEL = ["tensors", "attention", "embeddings", "layers", "transformer"]
-_AROUND_IT = ["tokenizer", "search", "switches", "translator"]
+_AROUND_IT = ["tokenizer", "kept", "search", "switches", "translator"]
 _FIRST_PIECE = 4 + 256  # after PAD, UNK, BOS, EOS and the bytes
 _PROBE = {"source": [*range(100, 106), EOS], "target": [BOS, *range(110, 114)]}
+
+
+def look_into(
+    translator: Translator, text: str, target: str | None = None, number: int = 1
+) -> tuple[str, Trace]:
+    """What `translate` gives for the text, and the trace of one of its sentences, counted from 1.
+
+    With a `target`, the two are read whole. So is a text that holds nothing for the model.
+    """
+    parts = translator.parts(text, "the sentence") if target is None else []
+    found = kept.sentences_of(parts)
+    if not 1 <= number <= (count := max(len(found), 1)):
+        raise UserError(f"there is no sentence {number}: the text is read as {count}")
+    for each in found:
+        translator.encode(each.source, "the sentence", MAX_TRACE_TOKENS)
+    [[best]] = translator.n_best_of_parts([parts], 1)
+    trace = translator.trace(found[number - 1].source if found else text, target)
+    if parts and not found:
+        translator.notify("All of it goes round the model. Drawn is what the model would write.")
+    elif found and found[0].source != text.strip():
+        translator.notify(f"Sentence {number} of {count} is drawn, as read: {trace.sentence}")
+    return (best.text if parts else trace.translation), trace
 
 
 def live_widget(
@@ -30,6 +55,7 @@ def live_widget(
     sentence: str,
     target: str | None = None,
     *,
+    number: int = 1,
     address: str | None = None,
     examples: tuple[str, ...] = (),
     **view: Any,
@@ -40,10 +66,11 @@ def live_widget(
     The other keywords are those of `attention_figure`.
     """
     model, limit = _pack_model(translator), _limit(translator)
-    translator.encode(sentence, "the sentence", limit)
     prefix = [] if target is None else [*translator.encode(target, "the target", limit), EOS]
-    trace = translator.trace(sentence, target)
-    start = {"text": trace.sentence, "prefix": prefix, "beam": translator.beam}
+    _, trace = look_into(translator, sentence, target, number)
+    translator.encode(trace.sentence, "the sentence", limit)
+    text = sentences.tidied(sentence)
+    start = {"text": text, "sentence": number, "prefix": prefix, "beam": translator.beam}
     data = {
         "name": trace.model,
         "layers": translator.model.config.N,
@@ -52,6 +79,7 @@ def live_widget(
         "limit": limit,
         "megabytes": round(sum(len(p["data"]) for p in model["parameters"].values()) / 1e6, 1),
         "examples": examples,
+        "whole": None if target is None else text,
         "start": start | _view(trace, **view),
         "engine": _engine() + _source("model/worker.js"),
         **({"model": model} if address is None else {"modelAddress": address}),
@@ -96,8 +124,22 @@ def _pack_model(translator: Translator) -> dict[str, Any]:
         "vocabulary": _vocabulary(translator.tokenizer),
         "alpha": translator.alpha,
         "limit": _limit(translator),
+        "rules": _rules(translator) if translator.sentences else None,
         "probe": _probe(model),
     }
+
+
+def _rules(translator: Translator) -> dict[str, Any]:
+    """How `web/model/kept.js` is to read a line: by the very patterns that Python uses."""
+    patterns = translator.rules()._asdict() | {
+        "invisible": sentences.INVISIBLE,
+        "line_break": sentences.LINE_BREAK,
+        "wide_stop": sentences.WIDE_STOP,
+        "paired": sentences.PAIRED,
+        "small": kept.SMALL,
+    }
+    stand_ins = {"names": kept.NAMES, "numbers": kept.NUMBERS, "attempts": kept.ATTEMPTS}
+    return {name: p.pattern for name, p in patterns.items()} | stand_ins | {"alone": kept.ALONE}
 
 
 def _probe(model: Transformer) -> dict[str, list[Any]]:

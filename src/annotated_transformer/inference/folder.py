@@ -44,6 +44,7 @@ class Stored:
     stop: tuple[int, ...] = ()  # the tokens with which a language model ends a text
     chat: Any = None  # a chat model's template, in any form that JSON can hold
     name: str = ""
+    keeps: bool = True  # see Translator. The chapters study multi30k bare, faults and all
 
 
 def save_model(
@@ -168,8 +169,8 @@ def read_folder(path: Path, build: Build | None = None) -> Stored:
         raise ModelFolderError(f"{path / WEIGHTS} does not fit {CONFIG}. {way_out}") from error
     if own and (lost := set(config["own_parts"]) - set(own_parts(model))):
         to_stderr(f"{path} was saved with {', '.join(sorted(lost))}; `build` can put that back.")
-    name = "multi30k" if path == SHIPPED else path.resolve().name
-    return Stored(model.eval(), tokenizer_from(serialized), name=name, **settings)
+    name, keeps = ("multi30k", False) if path == SHIPPED else (path.resolve().name, True)
+    return Stored(model.eval(), tokenizer_from(serialized), name=name, keeps=keeps, **settings)
 
 
 def _read_config(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:

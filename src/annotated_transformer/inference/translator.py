@@ -10,6 +10,7 @@ import torch
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.folder import Stored
+from annotated_transformer.inference.kept import Part, Sentence, read_line, sentences_of, settle
 from annotated_transformer.inference.opening import open_model
 from annotated_transformer.inference.recording import Trace, trace_example
 from annotated_transformer.inference.scores import log_probabilities
@@ -31,14 +32,12 @@ from annotated_transformer.machine.device import pick_device
 from annotated_transformer.model import Transformer
 from annotated_transformer.notices import Once
 from annotated_transformer.text.corpus import Pair
-from annotated_transformer.text.sentences import has_letters, split_sentences
+from annotated_transformer.text.sentences import Rules, joined, rules_for
 from annotated_transformer.text.tokenizer import EOS, Tokenizer, scripts
 
 BATCH_SIZE = 192  # sentences
 BATCH_TOKENS = 16_384  # source tokens × beam, so that long lines and wide beams fit in memory
 _NOT_TEXT = re.compile("[\ud800-\udfff]")  # how Python passes on bytes that it cannot read
-
-Part = list[int] | str  # of a line: a sentence's token ids, or text that is passed through
 
 
 class Translation(NamedTuple):
@@ -57,7 +56,8 @@ class Translator:
         self.alpha = alpha
         self.name = ""  # of the shipped model or the folder that it was loaded from
         self.languages: Pair | None = None  # from and to, if its training data named them
-        self.sentences = False  # True splits lines into sentences, and keeps what has no letters
+        self.sentences = False  # True splits lines into sentences
+        self.keeps = True  # and then brings what is not language through whole
         self.plain = False  # True searches with the taught lines alone: no batch and no cache
         self.notify: Callable[[str], None] = Once()
         self.map: Callable[..., Iterable[list[list[Found]]]] = map  # runs the search on each batch
@@ -81,7 +81,7 @@ class Translator:
     @classmethod
     def of(cls, stored: Stored) -> "Translator":
         translator = cls(stored.model, stored.tokenizer, stored.beam, stored.alpha)
-        translator.name = stored.name
+        translator.name, translator.keeps = stored.name, stored.keeps
         translator.languages, translator.sentences = stored.languages, stored.sentences
         return translator
 
@@ -93,7 +93,7 @@ class Translator:
         alpha: float | None = None,
     ) -> list[str]:
         """One translation for each sentence or line, in the same order. A blank one gives ""."""
-        return self.translate_parts(self._lines(sentences), beam, batch_size, alpha)
+        return [best.text for [best] in self.n_best(sentences, 1, beam, batch_size, alpha)]
 
     def n_best(
         self,
@@ -149,13 +149,18 @@ class Translator:
             )
         return ids
 
+    def rules(self) -> Rules:
+        language = self.languages[0] if self.languages else ""
+        return rules_for(language, frozenset(self.tokenizer.scripts), self.keeps)
+
     def parts(self, line: str, name: str = "the line") -> list[Part]:
         """What the model will see of a line, and what goes round it."""
-        if not self.sentences or _NOT_TEXT.search(line):
-            parts: list[Part] = [self.encode(line, name)]
-        else:
-            found = split_sentences(line, self.languages[0] if self.languages else "en")
-            parts = [self.encode(text, name) if has_letters(text) else text for text in found]
+        whole = not self.sentences or _NOT_TEXT.search(line)
+        parts: list[Part] = (
+            [Sentence([("language", line)], name)] if whole else read_line(line, name, self.rules())
+        )
+        for sentence in sentences_of(parts):
+            self.encode(sentence.source, name)  # to refuse it now, before any work is done
         self._check_script(line)
         return parts
 
@@ -169,23 +174,9 @@ class Translator:
             if script not in self.tokenizer.scripts:
                 reads = " It translates {} to {}.".format(*self.languages) if self.languages else ""
                 self.notify(
-                    f"This model has not learned to read {script.title()} letters, so what it "
-                    f"makes of them is not a translation.{reads}"
+                    f"This model has not learned to read {script.title()} letters, so it "
+                    f"cannot translate them.{reads}"
                 )
-
-    def translate_parts(
-        self,
-        lines: Sequence[list[Part]],
-        beam: int | None = None,
-        batch_size: int = BATCH_SIZE,
-        alpha: float | None = None,
-    ) -> list[str]:
-        """`translate`, of lines that `parts` has read."""
-        written = map(self.tokenizer.decode, self.search(_sources(lines), beam, batch_size, alpha))
-        return [
-            " ".join(part if isinstance(part, str) else next(written) for part in line).strip()
-            for line in lines
-        ]
 
     def n_best_of_parts(
         self,
@@ -197,15 +188,21 @@ class Translator:
     ) -> list[list[Translation]]:
         """`n_best`, of lines that `parts` has read. The scores of a line's sentences add up."""
         alpha = self._alpha(alpha)
-        searched = iter(self._candidates(_sources(lines), n, beam, batch_size, alpha))
+
+        def write(sources: list[str]) -> list[list[Translation]]:
+            ids = [self.encode(source) for source in sources]
+            searched = self._candidates(ids, n, beam, batch_size, alpha)
+            return [[self._written(each, alpha) for each in found] for found in searched]
+
+        found = settle([sentence for line in lines for sentence in sentences_of(line)], write)
         results = []
         for line in lines:
             best = [Translation("", 0.0, 0.0)]
             for part in line:
                 if isinstance(part, str):
                     best = _joined(best, [Translation(part, 0.0, 0.0)], n)
-                elif found := next(searched):
-                    best = _joined(best, [self._written(each, alpha) for each in found], n)
+                elif found[part]:
+                    best = _joined(best, self._restored(part, found[part]), n)
             results.append(best)
         return results
 
@@ -213,6 +210,15 @@ class Translator:
         score, ids = found
         log_p = score * float(length_penalty(len(ids), alpha))
         return Translation(self.tokenizer.decode(ids), log_p, score)
+
+    def _restored(self, sentence: Sentence, found: list[Translation]) -> list[Translation]:
+        if lost := sentence.lost(found[0].text):
+            self.notify(f"Check {sentence.name}: the model failed to copy {' and '.join(lost)}.")
+        return [
+            each._replace(text=sentence.restored(each.text, self.model, self.tokenizer))
+            for each in found
+            if set(sentence.lost(each.text)) <= set(lost)
+        ]
 
     def search(
         self,
@@ -259,14 +265,10 @@ class Translator:
         return results
 
 
-def _sources(lines: Sequence[list[Part]]) -> list[list[int]]:
-    return [part for line in lines for part in line if not isinstance(part, str)]
-
-
 def _joined(starts: list[Translation], ends: list[Translation], n: int) -> list[Translation]:
     """The `n` best ways to follow a start with an end. Other pieces can spell the same text."""
     ways = [
-        Translation(f"{a.text} {b.text}".strip(), a.log_p + b.log_p, a.score + b.score)
+        Translation(joined(a.text, b.text), a.log_p + b.log_p, a.score + b.score)
         for a in starts
         for b in ends
     ]

@@ -17,6 +17,7 @@ function readAddress(start, { layers, heads, vocabulary }) {
   const someOf = (options) => (text) => options.filter((option) => text.split(",").includes(option));
   const readers = {
     text: (text) => text,
+    sentence: (text) => (/^[1-9]\d{0,3}$/.test(text) ? Number(text) : undefined),
     scale: oneOf(["on", "off"]),
     positions: oneOf(["on", "decoder", "off"]),
     heads: someOf(names(names(["encoder", "decoder", "cross"], layers), heads)),

@@ -5,10 +5,11 @@
 const LONGEST_PIECE = 16; // characters; SentencePiece learns none longer
 
 /** A translation. If there is another to compare it with, the words that it lacks are marked. */
-function translationCard({ title, translation, cut }, other) {
+function translationCard({ title, translation, cut, lost }, other) {
   const known = other?.translation.split(" ");
   const words = translation.split(" ").map((word) => [known?.includes(word) === false ? html("mark", {}, word) : word, " "]);
-  const notes = [cut && TEXT.explorer.cut, !translation && LIVE.nothing, other?.translation === translation && LIVE.same];
+  const same = other?.translation === translation && LIVE.same;
+  const notes = [cut && TEXT.explorer.cut, !translation && LIVE.nothing, lost.length > 0 && LIVE.lost(lost), same];
   return html(
     "div",
     { class: "at-card" },
@@ -25,7 +26,7 @@ function closestCall({ nextTokens }) {
 }
 
 mount("live", (data) => {
-  const start = { ...UNBROKEN, seed: 1, ...data.start };
+  const start = { ...UNBROKEN, seed: 1, sentence: 1, ...data.start };
   const state = readAddress(start, data);
   const traceOf = remoteTranslator(data);
   let [busy, stale, unbroken, shownText] = [false, false, null, null];
@@ -44,13 +45,26 @@ mount("live", (data) => {
   }
 
   async function translate(request) {
-    const { text, beam } = request;
+    const { text, beam, sentence } = request;
+    const line = { text, beam, sentence, whole: text === data.whole };
     const length = [...text.replace(/\s/g, "")].length;
     if (length > LONGEST_PIECE * data.limit) throw { reason: "tooManyCharacters", details: [text.length, data.limit] };
     status.textContent = unbroken ? LIVE.working : LIVE.loading;
-    if (unbroken?.text !== text || unbroken.beam !== beam) unbroken = { text, beam, trace: await traceOf({ text, beam }) };
-    if (!changesIn(request).length) return [forExplorer(unbroken.trace, {})];
-    return [forExplorer(unbroken.trace, {}, LIVE.unbroken), forExplorer(await traceOf(request), request, LIVE.changed)];
+    const key = JSON.stringify(line);
+    if (unbroken?.key !== key) unbroken = { key, trace: await traceOf(line) };
+    if (!changesIn(request).length || !unbroken.trace.source) return [forExplorer(unbroken.trace, {})];
+    const changed = await traceOf({ ...request, ...line });
+    return [forExplorer(unbroken.trace, {}, LIVE.unbroken), forExplorer(changed, request, LIVE.changed)];
+  }
+
+  /** A button for each sentence, if there are several. */
+  function offer({ sentences, chosen }) {
+    const focused = chooser.contains(document.activeElement);
+    const buttons = sentences.map((text, i) =>
+      button(text, () => change({ sentence: i + 1, prefix: [] }), { "aria-pressed": i === chosen, dir: "auto" }),
+    );
+    chooser.replaceChildren(...(buttons.length > 1 ? [html("span", {}, LIVE.lookInto), ...buttons] : []));
+    if (focused) buttons[chosen].focus({ preventScroll: true });
   }
 
   function show(traces, request) {
@@ -59,10 +73,13 @@ mount("live", (data) => {
     const changes = changesIn(request).map((name, i) => [i ? ", " : ": ", LIVE.changes[name](request[name])]);
     cards.replaceChildren(translationCard({ ...first, title: first.title ?? TEXT.explorer.translation }));
     if (last !== first) cards.append(translationCard({ ...last, title: [last.title, changes] }, first));
-    status.textContent = first.source.some((piece) => piece.startsWith("<0x")) ? LIVE.unseen : "";
+    [cards.hidden, results.hidden] = [false, !first.source];
+    if (!first.source) return (status.textContent = LIVE.passed);
+    const unseen = first.source.some((piece) => piece.startsWith("<0x"));
+    status.textContent = unseen ? LIVE.unseen : first.standIns.map((pair) => LIVE.standIn(...pair)).join(" ");
+    offer(first);
 
     const picking = document.activeElement.closest(".at-chances");
-    results.hidden = cards.hidden = false;
     view.show(traces);
     if (picking) results.querySelector(".at-chances [aria-current] button")?.focus({ preventScroll: true });
     const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -101,7 +118,7 @@ mount("live", (data) => {
   function change(changes) {
     Object.assign(state, changes);
     // The reader's choices belong to the sentence that they were made in.
-    if (box.value !== state.text) Object.assign(state, { text: box.value, prefix: [] });
+    if (box.value !== state.text) Object.assign(state, { text: box.value, sentence: 1, prefix: [] });
     refresh();
     run();
   }
@@ -129,6 +146,7 @@ mount("live", (data) => {
   const status = html("p", { role: "status", class: "at-note" }, LIVE.waiting(data.megabytes));
   const problem = html("p", { role: "alert", class: "at-problem" });
   const cards = html("div", { class: "at-sides", "aria-live": "polite" });
+  const chooser = html("div", { class: "at-choice at-sentences", role: "group", "aria-label": LIVE.lookInto });
   const switches = switchPanel(data, state, start, change);
   const thisHead = tick(LIVE.thisHead, () => change({ heads: toggled(state.heads, shownHead()) }));
   const { kind, layer, head, words } = state;
@@ -140,6 +158,7 @@ mount("live", (data) => {
   const results = html(
     "div",
     { hidden: "" },
+    chooser,
     section(LIVE.steps, LIVE.aboutSteps, view.steps),
     section(LIVE.attention, LIVE.aboutCells, view.attention),
     view.legend,

@@ -11,6 +11,10 @@ const LIVE = {
   loading: "Loading the model…",
   working: "Translating…",
   unseen: "The model has never seen some of these characters. It reads them as bytes, and can only guess.",
+  passed: "There is nothing here that the model can read, so the text is passed through as it is.",
+  standIn: (thing, standIn) => `The model reads ${standIn} in place of ${thing}.`,
+  lost: (things) => `Check this: the model failed to copy ${things.join(" and ")}.`,
+  lookInto: "Look into",
   refusals: {
     blank: () => "The sentence is blank. Type at least one word.",
     notText: () => "The sentence holds something that is not text. Type it again.",

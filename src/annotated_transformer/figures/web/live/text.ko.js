@@ -1,4 +1,4 @@
-// The Korean for text.js, written when its hash was 4f0963fe. See also ../text.ko.js.
+// The Korean for text.js, written when its hash was 647be04f. See also ../text.ko.js.
 /* global TEXT, LIVE, KOREAN, overlay, html, token */
 
 const LIVE_KO = {
@@ -9,6 +9,10 @@ const LIVE_KO = {
   loading: "모델을 불러오는 중…",
   working: "번역하는 중…",
   unseen: "모델이 한 번도 본 적 없는 글자가 있습니다. 이런 글자는 바이트로 읽으므로 짐작만 할 수 있습니다.",
+  passed: "모델이 읽을 수 있는 내용이 없어서 입력한 글을 그대로 내보냅니다.",
+  standIn: (thing, standIn) => `모델은 ${thing} 대신 ${standIn}을(를) 읽습니다.`,
+  lost: (things) => `번역을 확인해 주세요. 모델이 그대로 옮기지 못한 부분: ${things.join(", ")}`,
+  lookInto: "살펴볼 문장",
   refusals: {
     blank: () => "문장이 비어 있습니다. 한 단어 이상 입력해 주세요.",
     notText: () => "문장에 글자가 아닌 것이 들어 있습니다. 다시 입력해 주세요.",
