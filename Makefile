@@ -17,6 +17,10 @@ NO_GPU := CUDA_VISIBLE_DEVICES= PYTHONWARNINGS="ignore:CUDA initialization"
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1
 AT_ONCE = $(if $(JOBS),--jobs $(JOBS))
 
+# The pages check exercises with Pyodide and its own NumPy. Without npm the book leaves that out.
+NPM := $(and $(wildcard package-lock.json),$(shell command -v npm))
+FOR_THE_PAGES := $(if $(NPM),node_modules/.package-lock.json .browser/.installed)
+
 define build_pages
 $(IN_VENV) $(NO_GPU) $(ONE_THREAD) python -m scripts.run_chapters $(AT_ONCE) $(NOTEBOOKS)
 $(IN_VENV) $(NO_GPU) $(ONE_THREAD) jupyter-book build . --warningiserror --keep-going
@@ -28,7 +32,7 @@ endef
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-15s %s\n", $$1, $$2}'
 
-install: $(INSTALLED)  ## make .venv, with the package in it
+install: $(INSTALLED) $(FOR_THE_PAGES)  ## make .venv, with the package in it, and fetch what the pages run
 
 $(INSTALLED): requirements.txt pyproject.toml
 	@# An environment whose first install never ended is made again, perhaps by another Python.
@@ -42,7 +46,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 	touch $@
 
 # Every build starts from nothing: saved output would outlive a change to the package.
-book: $(INSTALLED)  ## run every notebook and write _build/html, in English and Korean
+book: $(INSTALLED) $(FOR_THE_PAGES)  ## run every notebook and write _build/html, in English and Korean
 	rm -rf _build
 	$(build_pages)
 
@@ -52,7 +56,7 @@ book-full: ONE_THREAD :=
 book-full: JOBS := 1
 book-full: book  ## the same, with the paper's base model trained on Multi30k (GPU)
 
-pages: $(INSTALLED)  ## write _build/html again, running only the notebooks whose code changed
+pages: $(INSTALLED) $(FOR_THE_PAGES)  ## write _build/html again, running only the notebooks whose code changed
 	rm -rf _build/html _build/.doctrees
 	$(build_pages)
 
@@ -78,6 +82,13 @@ lint-js: node_modules/.package-lock.json  ## lint the scripts of the interactive
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
+
+# The Python and the platform are those of the Pyodide in package.json.
+.browser/.installed: scripts/browser-requirements.txt | $(INSTALLED)
+	rm -rf .browser
+	$(VENV)/bin/pip download --requirement $< --dest .browser --only-binary :all: --no-deps \
+		--python-version 3.14 --platform pyemscripten_2026_0_wasm32
+	touch $@
 
 exercises: $(INSTALLED)  ## write the package's exercises into the chapters, and its classes into the one page
 	$(IN_VENV) python scripts/sync_exercises.py

@@ -35,6 +35,7 @@ sphinx:
     book_address: book/_ext
     book_commands: book/_ext
     book_editions: book/_ext
+    book_exercises: book/_ext
     book_live: book/_ext
     book_search: book/_ext
     book_source: book/_ext
@@ -45,7 +46,7 @@ sphinx:
     numfig: false
     html_static_path: [book/_static]
     templates_path: [book/_ext/templates]
-    html_css_files: [book.css, editions.css, figures.css, reference.css, scrolling.css, search.css]
+    html_css_files: [book.css, editions.css, exercises.css, figures.css, reference.css, scrolling.css, search.css]
     html_js_files: [book.js, editions.js, figures.js, scrolling.js, search-marks.js]
     html_context:
       default_mode: auto

@@ -7,6 +7,7 @@ parts:
       - file: book/setup
       - file: book/notation
       - file: book/teaching
+      - file: book/progress
   - caption: Attention
     chapters:
       - file: notebooks/00_tour

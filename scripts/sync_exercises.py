@@ -28,10 +28,10 @@ SYMBOL = re.compile(r"`[^`]*`|\$[^$]*\$|(√?)\b([dW])_(model|ff|[kvQKVO])\b")
 
 INTRODUCTION = """## Exercises
 
-Put your code in the place of `raise NotImplementedError` and run the cell. `check` tries your
-function on inputs of many shapes, and names the mistake if it knows it.
-[Keep your answers](../book/exercises.md): the [capstone](capstone.ipynb) builds a translator
-from those of the chapters before it."""
+Put your code in the place of `raise NotImplementedError`. Then press Check on the web page, or run
+the cell in a notebook. The check tries your function on inputs of many shapes, and names the
+mistake if it knows it. [Keep your answers](../book/exercises.md): the [capstone](capstone.ipynb)
+builds a translator from those of the chapters before it."""
 
 
 def text_of(cell: dict) -> str:

@@ -6,6 +6,16 @@ from typing import Any
 from sphinx.application import Sphinx
 
 
+def english_site(app: Sphinx) -> Path:
+    """Where the large files are. The Korean edition lies inside it, and has no copy of its own."""
+    return Path(app.outdir).parent if app.config.language == "ko" else Path(app.outdir)
+
+
+def address_in_english(app: Sphinx, page: str, file: str) -> str:
+    """How a page of either edition reaches a file under `english_site`."""
+    return "../" * (page.count("/") + (app.config.language == "ko")) + file
+
+
 def add_switch(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
     korean = Path(app.srcdir, "ko")
     if app.config.language == "ko":

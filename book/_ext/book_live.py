@@ -1,10 +1,25 @@
 """A Sphinx extension that puts the live model on a page, and its weights in a file beside it."""
 
-from pathlib import Path
+from functools import cache
 
+from book_editions import address_in_english, english_site
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
+
+
+@cache
+def write_model(app: Sphinx, name: str) -> str:
+    """Write a shipped model's weights, once for both editions. Returns their place in the site."""
+    from annotated_transformer import Translator
+    from annotated_transformer.figures.live import model_script
+
+    weights = f"_static/live/{name}.js"
+    if app.config.language == "en":
+        path = english_site(app) / weights
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(model_script(Translator.load(name, "cpu")), encoding="utf-8")
+    return weights
 
 
 class Live(SphinxDirective):
@@ -15,7 +30,7 @@ class Live(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         from annotated_transformer import Translator
-        from annotated_transformer.figures.live import live_widget, model_script
+        from annotated_transformer.figures.live import live_widget
 
         name, (sentence, *examples) = self.arguments[0], self.content
         translator = Translator.load(name, "cpu")
@@ -23,12 +38,9 @@ class Live(SphinxDirective):
             1  # greedy, so that the piece chosen is the candidate with the longest bar
         )
 
-        weights = f"_static/live/{name}.js"
-        path = Path(self.env.app.outdir, weights)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(model_script(translator), encoding="utf-8")
-
-        address = "../" * self.env.docname.count("/") + weights
+        address = address_in_english(
+            self.env.app, self.env.docname, write_model(self.env.app, name)
+        )
         widget = live_widget(translator, sentence, address=address, examples=tuple(examples))
         return [nodes.raw("", widget._repr_html_(), format="html")]
 

@@ -20,6 +20,7 @@ BOOK_PAGES = [
     "glossary",
     "misreadings",
     "exercises",
+    "progress",
 ]
 FIGURES = "figures"  # the alt text of the figures that the package draws
 COMMON = "common"  # what many pages say, such as "Hint"

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 FORK = "https://github.com/a-reader/their-fork"
 
 
-def make_book(folder, code, address=""):
+def make_book(folder, code, address="", tags=()):
     for name in ["Makefile", "_config.yml"]:
         shutil.copy(ROOT / name, folder)
     for name in ["book/_ext", "book/_static", "scripts"]:
@@ -39,7 +39,7 @@ def make_book(folder, code, address=""):
         cells=[
             new_markdown_cell("# One"),
             new_code_cell(setup, metadata={"tags": ["setup"]}),
-            new_code_cell(code),
+            new_code_cell(code, metadata={"tags": list(tags)}),
         ],
         metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}},
     )
@@ -71,12 +71,15 @@ def built(folder, name):
 
 
 def test_a_forks_book_points_at_the_fork(tmp_path):
-    result = make_book(tmp_path, "print('address:', REPOSITORY)", FORK)
+    result = make_book(tmp_path, "print('address:', REPOSITORY)", FORK, tags=["exercise"])
     assert result.returncode == 0, result.stdout
 
     page = built(tmp_path, "notebooks/one.html")
     pinned = f"{FORK}@{git(tmp_path, 'rev-parse', 'HEAD')}"
     assert f"address: {pinned}" in page
+    # Nothing from npm is in this folder, so both the build and the page say what is missing.
+    assert "Left out: the exercises' editors" in result.stdout
+    assert "built without npm" in page and "page.js" not in page
     assert "google.com/github/a-reader/their-fork/blob/colab/notebooks/one.ipynb" in page
     assert f"git clone {FORK}" in built(tmp_path, "book/welcome.html")
 

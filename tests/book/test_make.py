@@ -29,8 +29,8 @@ def program(path, script):
     return path
 
 
-def make(clone, *arguments):
-    plain = {"PATH": os.environ["PATH"]}  # without what an outer `make` has set
+def make(clone, *arguments, path=os.environ["PATH"]):
+    plain = {"PATH": str(path)}  # without what an outer `make` has set
     command = ["make", "--silent", *arguments]
     return subprocess.run(command, cwd=clone, env=plain, capture_output=True, encoding="utf-8")
 
@@ -77,6 +77,27 @@ def test_quick_chapters_get_a_thread_each_and_full_ones_the_whole_machine(clone)
     quick, full = both_editions(clone, 'echo "${OMP_NUM_THREADS:-all}" $3 $4')
     assert (quick.stdout, full.stdout) == ("1\n", "all --jobs 1\n")
     assert make(clone, "book", "JOBS=3").stdout == "1 --jobs 3\n"
+
+
+def test_what_the_pages_run_is_fetched_once_and_only_where_there_is_npm(clone):
+    for name in ("package-lock.json", "scripts/browser-requirements.txt"):
+        shutil.copy(ROOT / name, clone / name)
+    for name in ("make", "rm", "touch", "mkdir"):
+        program(clone / "bin" / name, f'exec {shutil.which(name)} "$@"')
+    program(clone / ".venv/bin/pip", "echo pip $1; mkdir .browser")
+    for name in ("python", "jupyter-book"):
+        program(clone / ".venv/bin" / name, "true")
+    (clone / ".venv/.installed").touch()
+
+    def fetched():
+        result = make(clone, "book", path=clone / "bin")
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    assert fetched() == ""
+    npm = "echo npm $1; mkdir node_modules; touch node_modules/.package-lock.json"
+    program(clone / "bin/npm", npm)
+    assert (fetched(), fetched()) == ("npm ci\npip download\n", "")
 
 
 def test_only_pages_keeps_the_outputs_of_an_earlier_build(clone):
