@@ -23,3 +23,4 @@ MAX_EXPLORER_TOKENS = 128  # of a sentence or a given target; its page holds tho
 MAX_LIVE_PARAMETERS = 50_000_000  # `attend --live` puts them all into one page
 
 EXTRA_TOKENS = 50  # a translation is at most this much longer than its source
+MAX_WORK_FILES, MAX_WORK_BYTES = 5_000, 500_000_000  # of one student, which `grade` copies

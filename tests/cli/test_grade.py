@@ -1,7 +1,5 @@
 """The `exercises` and `grade` commands."""
 
-import codecs
-import csv
 import errno
 import json
 
@@ -123,40 +121,30 @@ import torch
     assert messages["masked_softmax"].startswith("Right")
 
 
-def test_a_class_gets_a_row_each_and_a_csv(run, tmp_path):
-    chapter = json.dumps(
-        {"cells": [{"cell_type": "code", "source": RIGHT.replace("def ", "def my_")}]}
-    )
-    for name, text in {
-        "김하나/06_masking.ipynb": chapter,
-        "김하나/more.py": EXERCISES["padding_mask"].source(),
-        "=1+1.py": WRONG,
-        "gone.py": "import os; os._exit(3)",
-        "packed.zip": "PK",
-        "._gone.py": "a Mac's litter",
-        "marks.csv": "last week's",
-    }.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    status, out, _ = run("grade", tmp_path, "--chapter", 6, "--csv", tmp_path / "marks.csv")
-    assert status == 1 and "=1+1.py  (failed: causal_mask)" in out
-    data = (tmp_path / "marks.csv").read_bytes()
-    assert data.startswith(codecs.BOM_UTF8)
-    rows = list(csv.DictReader(data.decode("utf-8-sig").splitlines()))
-    assert [[row[key] for key in ("student", "passed", "causal_mask")] for row in rows] == [
-        ["'=1+1.py", "0", "failed"],
-        ["gone.py", "0", ""],
-        ["packed.zip", "0", ""],
-        ["김하나", "2", "passed"],
-    ]
-    assert "exit status 3" in rows[1]["error"] and "not a .py file" in rows[2]["error"]
-
-
 def test_a_class_in_json(run, file):
     file.write_text(RIGHT, encoding="utf-8")
     status, out, _ = run("grade", file.parent, "--json")
     [student] = json.loads(out)["students"]
     assert (status, student["file"], student["passed"], student["error"]) == (0, str(file), 1, None)
+
+
+def test_one_file_may_use_its_neighbours_and_changes_none(run, tmp_path):
+    (tmp_path / "data").mkdir()
+    files = {
+        "helpers.py": "import deeper\nK = int(open(f'data/k{deeper.N}.txt').read())",
+        "deeper.py": "N = 3",
+        "data/k3.txt": "0",
+        "notes.txt": "mine",
+        "a.py": "from helpers import K\nopen('notes.txt', 'w').write('?')\n"
+        + RIGHT.replace("tril()", "tril(K)")
+        + "from annotated_transformer import scaled_dot_product_attention as attention",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    status, out, _ = run("grade", tmp_path / "a.py", "--chapter", 6)
+    assert status == 0 and "attention: This is the book's own function" in out
+    after = {p.relative_to(tmp_path).as_posix(): p for p in tmp_path.rglob("*") if p.is_file()}
+    assert {name: path.read_text(encoding="utf-8") for name, path in after.items()} == files
 
 
 def test_other_slips_get_one_line(run, grade, tmp_path):

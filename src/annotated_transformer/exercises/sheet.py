@@ -1,23 +1,17 @@
 """Write a blank answers file. Read answers from files and notebooks, and mark them."""
 
-import inspect
-import runpy
-import sys
 import textwrap
-import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from annotated_transformer.errors import UserError
-
-from ._notebook import notebook_answers
+from ._borrowed import is_the_books, relayed_by
+from ._files import find_answers
+from ._found import Found
 from .catalogue import EXERCISES, PREFIX
 from .checking import Verdict, check
 from .exercise import Answer
 from .wording import say
-
-_SUFFIXES = (".py", ".ipynb")
 
 HEADER = '''"""Answers to the exercises of "Attention, Annotated".
 
@@ -47,64 +41,51 @@ def blank_sheet() -> str:
 
 
 def load_answers(file: str | Path) -> dict[str, Any]:
-    """The names that a Python file defines, or the answers in a saved notebook. Their code runs.
+    """The answers in a Python file, a saved notebook, or a folder of both. Their code runs."""
+    from annotated_transformer.notices import Once  # a browser lacks its tqdm
 
-    `file` may also be a folder that holds one person's files of both kinds.
-    """
-    file = Path(file)
-    if file.is_dir():
-        return _load_folder(file)
-    if not file.is_file():
-        raise UserError(f"there is no file {file}: the `exercises` command writes a blank one")
-    if file.suffix.lower() not in _SUFFIXES:
-        raise UserError(f"{file} is not a .py file or a notebook: copy the answers into one")
-    folder = str(file.resolve().parent)
-    sys.path.insert(0, folder)  # as `python FILE` does, so that it can import its neighbours
-    try:
-        if file.suffix.lower() == ".ipynb":
-            return notebook_answers(file)
-        return runpy.run_path(str(file), run_name="answers")
-    except UserError:
-        raise
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(file)]
-        where = f" at line {lines[-1]}" if lines else ""  # a SyntaxError names its own line
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        raise UserError(f"{file} stopped{where} ({cause}): mend that and try again") from error
-    finally:
-        sys.path.remove(folder)
-
-
-def _load_folder(folder: Path) -> dict[str, Any]:
-    """The files in the order of their names. A later answer replaces an earlier, unless blank."""
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in _SUFFIXES
-        and not any(part.startswith((".", "__")) for part in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise UserError(f"{folder} holds no .py file and no notebook: save the answers there")
-    answers: dict[str, Any] = {}
-    for file in files:
-        for key, answer in load_answers(file).items():
-            if key.removeprefix(PREFIX) in EXERCISES and not (key in answers and _is_stub(answer)):
-                answers[key] = answer
+    answers: dict[str, Found] = {}
+    for found in sorted(find_answers(Path(file), Once()), key=lambda found: not found.written):
+        if found.key not in answers and not (
+            found.function is None or is_the_books(found.function)
+        ):
+            answers[found.key] = found
     return answers
-
-
-def _is_stub(answer: Any) -> bool:
-    return inspect.isfunction(answer) and answer.__code__.co_names == ("NotImplementedError",)
 
 
 def mark(name: str, answers: Mapping[str, Any]) -> tuple[Verdict, Answer | None]:
     """Check `my_NAME`, or `NAME` if that is blank or absent. Returns the answer that was judged."""
+    return mark_first(name, (answers[key] for key in (PREFIX + name, name) if key in answers))
+
+
+def mark_first(name: str, versions: Iterable[Any]) -> tuple[Verdict, Any]:
+    """The verdict on the first version that is neither blank nor the book's, and that version."""
+    blanks = []
+    for answer in versions:
+        if isinstance(answer, Found) and answer.function is None:
+            continue
+        verdict = _check_own(name, answer)
+        if verdict.status != "blank":
+            return verdict, answer
+        blanks.append(verdict)
+    if the_books(name) in blanks:
+        return the_books(name), None
     absent = say("There is no function named {name} or {prefix}{name}.", name=name, prefix=PREFIX)
-    verdict = Verdict(name, "blank", absent)
-    for key in (PREFIX + name, name):
-        if key in answers:
-            verdict = check(name, answers[key])
-            if verdict.status != "blank":
-                return verdict, answers[key]
-    return verdict, None
+    return blanks[0] if blanks else Verdict(name, "blank", absent), None
+
+
+def the_books(name: str) -> Verdict:
+    message = say("This is the book's own function, which earns nothing. Write one of your own.")
+    return Verdict(name, "blank", message)
+
+
+def _check_own(name: str, answer: Any) -> Verdict:
+    """`check`, except that the book's own function counts as blank."""
+    if not isinstance(answer, Found):
+        return the_books(name) if is_the_books(answer) else check(name, answer)
+    if is_the_books(answer.function):
+        return the_books(name)
+    with answer.home.entered(), relayed_by(answer.function) as relayed:
+        verdict = check(name, answer.function)
+    # An answer may end by calling a helper of the book's, but not one that does the whole task.
+    return the_books(name) if verdict and any(check(name, f) for f in relayed) else verdict
