@@ -17,7 +17,7 @@ HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 def operations(batch: Tensor) -> Iterator[None]:
     """Inside the block torch keeps no books for gradients, and may multiply by another library."""
     swap = HAS_AVX512 and batch.is_cpu and not torch.is_autocast_enabled("cpu")
-    table = {nn.functional.linear: linear, Tensor.matmul: matmul}
+    table: dict = {nn.functional.linear: linear, Tensor.matmul: matmul}
     with torch.inference_mode(), Swaps(table) if swap else nullcontext():
         yield
 

@@ -8,6 +8,7 @@ import inspect
 import zlib
 from functools import cache
 from types import CodeType
+from typing import Any
 
 from torch import nn
 
@@ -19,7 +20,7 @@ from . import decoder_only, modern
 FILES = attention, model_cache, embeddings, layers, masks, transformer, decoder_only, modern
 CHECKSUM = 3230376917  # of their functions. Renew it after an edit that still suits `BeamCache`.
 
-TORCH_PARTS = {nn.Linear, nn.LayerNorm, nn.Dropout, nn.ReLU, nn.GELU, nn.Identity}
+TORCH_PARTS: set[Any] = {nn.Linear, nn.LayerNorm, nn.Dropout, nn.ReLU, nn.GELU, nn.Identity}
 TOKEN_BY_TOKEN = TORCH_PARTS | {layers.FeedForward, modern.SwiGLU, modern.RMSNorm}
 PLACES: dict[str, set[type]] = {  # what may stand under each name; under any other, TOKEN_BY_TOKEN
     "": {transformer.Transformer, decoder_only.LanguageModel},
