@@ -15,6 +15,7 @@ OWNERS = {
     "Tensor": torch.Tensor,
     "torch.nn": torch.nn,
     "torch.nn.functional": torch.nn.functional,
+    "torch.random": torch.random,
     "Module": torch.nn.Module,
 }
 HEAD = '''"""PyTorch's public names, which tell a name that we lack from one that is misspelt.

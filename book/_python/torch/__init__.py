@@ -3,7 +3,7 @@
 Read it after chapter 25, in this order:
 
 - `_tensor.py` and `_graph.py`: what a tensor is, and the backward pass;
-- `_functions.py`, `_arithmetic.py`, `_reductions.py`, `_products.py`: operations and their rules;
+- `_functions.py`, `_arithmetic.py`, `_softmax.py`, `_products.py`: operations and their rules;
 - `_views.py` and `_in_place.py`: tensors that share memory, and why PyTorch refuses what it does;
 - `nn/`: layers.
 
@@ -20,7 +20,9 @@ from . import (
     _conversions,
     _creation,
     _dtypes,
+    _einsum,
     _functions,
+    _gathering,
     _indexing,
     _joining,
     _logic,
@@ -29,6 +31,7 @@ from . import (
     _products,
     _reductions,
     _selecting,
+    _softmax,
     _sorting,
     _views,
     autograd,
@@ -44,9 +47,9 @@ from . import (
 from . import _operators  # last, for it spells the others' operations
 from ._dtypes import device, dtype, finfo, iinfo, promote_types, strided
 from ._missing import NotInThePage, never_swallowed
+from ._random import default_generator
 from ._tensor import Size, Tensor
 from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
-from .random import default_generator
 
 newaxis = None
 

@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from ._calls import Operand, operation
+from ._arguments import Operand
+from ._calls import operation
 from ._dtypes import FLOATING, Array, boolean, dtype, fitted
-from ._elementwise import array_of, common_type, elementwise, flat, float_type, number_type
+from ._elementwise import (
+    array_of,
+    check_tensor,
+    common_type,
+    elementwise,
+    flat,
+    float_type,
+    number_type,
+)
 from ._graph import record
 from ._in_place import with_in_place
+from ._missing import NotInThePage, refusal
 from ._shapes import broadcast, laid_out_like
 from ._tensor import Tensor, wrap
 
@@ -81,6 +91,7 @@ def floor_divide(input: Operand, other: Operand) -> Tensor:
 
 @with_in_place()
 def remainder(input: Operand, other: Operand) -> Tensor:
+    check_tensor("remainder", input, other)
     check_divisor(input, other)
     rules = lambda g: g, lambda g, a, b: -g * (a // b)
     return elementwise(np.mod, number_type("remainder", input, other), [input, other], *rules)
@@ -95,6 +106,7 @@ def fmod(input: Tensor, other: Operand) -> Tensor:
 
 @with_in_place()
 def pow(input: Operand, exponent: Operand) -> Tensor:
+    check_tensor("pow", input, exponent)
     kind = number_type("pow", input, exponent)
     if kind.rank < FLOATING and isinstance(exponent, int) and exponent < 0:
         raise RuntimeError("Integers to negative integer powers are not allowed.")
@@ -140,6 +152,9 @@ def clamp(
 ) -> Tensor:
     if min is None and max is None:
         raise RuntimeError("torch.clamp: At least one of 'min' or 'max' must not be None")
+    bounds = [x for x in (min, max) if x is not None]
+    if any(np.ndim(x) for x in bounds) and not all(isinstance(x, Tensor) for x in bounds):
+        raise refusal(TypeError("clamp() takes two tensors or two numbers as bounds, not a mix"))
     input = input if min is None else clamp_min(input, min)
     return input if max is None else clamp_max(input, max)
 
@@ -183,8 +198,17 @@ def atan2(input: Tensor, other: Tensor) -> Tensor:
 @with_in_place()
 def lerp(input: Tensor, end: Tensor, weight: Tensor | float) -> Tensor:
     if input.dtype is not end.dtype or not input.dtype.is_floating_point:
-        raise RuntimeError(f"lerp needs one floating dtype, but got {input.dtype} and {end.dtype}")
-    return add(input, mul(weight, sub(end, input)))
+        raise NotInThePage(f"`lerp` from {input.dtype} to {end.dtype}")
+    if isinstance(weight, Tensor) and weight.ndim and weight.dtype is not input.dtype:
+        raise RuntimeError(f"expected dtype {input.dtype} for `weight` but got {weight.dtype}")
+    return add(input, mul(sub(end, input), weight))
+
+
+@with_in_place()
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
+    if not tensor1.dtype.is_floating_point:
+        raise NotInThePage("`addcmul` of integers")
+    return add(input, mul(tensor1, tensor2), alpha=value)
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
@@ -195,10 +219,10 @@ def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
             f" {condition.dtype.title}"
         )
     kind = common_type(input, other)
-    arrays = [condition._array, *(bound(x, kind)._array for x in (input, other))]
+    arrays = [condition._array, *(array_of(x).astype(kind.numpy) for x in (input, other))]
     broadcast(broadcast(arrays[0].shape, arrays[1].shape), arrays[2].shape)
     return record(
-        laid_out_like(np.where(*arrays).astype(kind.numpy), arrays),
+        laid_out_like(np.where(*arrays), arrays),
         (input, lambda g, condition: np.where(condition, g, 0), condition),
         (other, lambda g, condition: np.where(condition, 0, g), condition),
     )

@@ -6,25 +6,25 @@ is annotated with `Tensor`, and `x.view(n, d / h)` because a shape is a `Sequenc
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _dtypes
+from ._arguments import UNFIT, described, fit, type_name
 from ._missing import NotInThePage, refusal
 from ._real_names import REAL
 from ._tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
-Dims = int | Sequence[int] | None
-Operand = Tensor | complex  # as an annotation, `complex` is any number and `float` any real one
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}  # those that are called as torch.NAME
-AS_IN_NUMPY = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input", "x2": "other"}
 LEFT_OUT = {"out", "out_dtype", "layout", "memory_format", "names", "pin_memory", "generator"}
-UNFIT = object()
+
+# What PyTorch writes in C++ also takes NumPy's words. So `x.softmax(axis=-1)` works, although
+# `F.softmax(x, axis=-1)`, which is Python, does not.
+AS_IN_NUMPY = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input", "x2": "other"}
+IN_PYTHON = {"norm", "split"}
 
 # Rotary positions are often written with complex numbers. These operations are enough for that.
 TAKE_COMPLEX = """
@@ -35,109 +35,73 @@ TAKE_COMPLEX = """
 """
 
 
-def fit(value: Any, kind: Any) -> Any:
-    """The value as this annotation wants it, or UNFIT."""
-    if type(value) is kind or kind is Any:
-        return value
-    if kind in (int, float, complex):
-        return fit_number(value, kind)
-    if get_origin(kind) in (UnionType, Union):
-        if type(value) in get_args(kind):
-            return value
-        fits = (fit(value, option) for option in get_args(kind))
-        return next((each for each in fits if each is not UNFIT), UNFIT)
-    if get_origin(kind) is Sequence:
-        if not isinstance(value, tuple | list):
-            return UNFIT
-        items = tuple(fit(item, get_args(kind)[0]) for item in value)
-        return UNFIT if any(item is UNFIT for item in items) else items
-    if kind is _dtypes.dtype and isinstance(value, type):  # dtype=bool, dtype=float
-        return {bool: _dtypes.boolean, int: _dtypes.int64, float: _dtypes.float64}.get(value, UNFIT)
-    return value if isinstance(value, kind) else UNFIT
-
-
-def fit_number(value: Any, kind: type) -> Any:
-    """NumPy's scalars count as numbers, and so does a tensor of one element with no gradient."""
-    if isinstance(value, Tensor) and not value.requires_grad:
-        if value.ndim == 0 or (kind is int and value._array.size == 1):
-            value = value._array.item()
-    elif isinstance(value, np.generic):
-        value = value.item()
-    allowed = {int: (int,), float: (bool, int, float), complex: (bool, int, float, complex)}
-    return value if type(value) in allowed[kind] else UNFIT
-
-
-def described(kind: Any) -> str:
-    """An annotation in the words of PyTorch's messages."""
-    if get_origin(kind) is Sequence:
-        return f"tuple of {described(get_args(kind)[0])}s"
-    if get_args(kind):
-        return " or ".join(described(each) for each in get_args(kind) if each is not NoneType)
-    return "Number" if kind in (float, complex) else kind.__name__
-
-
-def type_name(value: Any) -> str:
-    kind = type(value)
-    if kind in (tuple, list) and value:
-        return f"{kind.__name__} of {', '.join(dict.fromkeys(map(type_name, value)))}"
-    in_full = kind.__module__ in ("numpy", "torch.return_types")
-    return f"{kind.__module__}.{kind.__name__}" if in_full else kind.__name__
-
-
 class Door:
     """Calls one operation with checked arguments."""
 
-    def __init__(self, function: Callable[..., Any], name: str):
+    def __init__(self, function: Callable[..., Any], name: str, native: bool, method: bool):
         self.function, self.name = function, name
-        self.signature = inspect.signature(function)
-        parameters = self.signature.parameters.values()
+        parameters = inspect.signature(function).parameters.values()
         self.kinds = {p.name: p.annotation for p in parameters}
         self.in_order = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-        self.required = {p.name for p in parameters if p.default is p.empty}
+        self.required = [p.name for p in parameters if p.default is p.empty]
         self.open = any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters)
         self.takes_complex = name.startswith("__") or function.__name__ in TAKE_COMPLEX.split()
+        self.aliases = AS_IN_NUMPY if native else {}
+        self.left_out = LEFT_OUT - {"out"} if method else LEFT_OUT
 
-    def __call__(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    def enter(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         if self.open:  # it sorts its arguments out by itself
             return self.function(*arguments, **keywords)
         if len(arguments) > len(self.in_order):
             raise self.refuse(f"takes at most {len(self.in_order)} positional arguments")
-        given = dict(zip(self.in_order, arguments))
+        named = {}
         for key, value in keywords.items():
-            key = key if key in self.kinds else AS_IN_NUMPY.get(key, key)
-            if key in given:
+            key = self.known(key)
+            if key in named or key in self.in_order[: len(arguments)]:
                 raise self.refuse(f"got multiple values for argument {key!r}")
-            if key not in self.kinds and key in LEFT_OUT:
-                raise NotInThePage(f"the argument `{key}` of `{self.name}`")
-            if key not in self.kinds:
-                raise self.refuse(f"got an unexpected keyword argument {key!r}")
-            given[key] = value
-        if absent := self.required - given.keys():
-            raise self.refuse(f"missing required arguments: {', '.join(sorted(absent))}")
-        return self.function(**{key: self.checked(key, value) for key, value in given.items()})
+            named[key] = self.checked(key, value)
+        for key in self.required[len(arguments) :]:
+            if key not in named:
+                raise self.refuse(f"missing a required argument: {key!r}")
+        return self.function(*map(self.checked, self.in_order, arguments), **named)
+
+    def known(self, key: str) -> str:
+        """The name that we give to this keyword."""
+        if key in self.kinds:
+            return key
+        if self.aliases.get(key) in self.kinds:
+            return self.aliases[key]
+        if key in self.left_out:
+            raise NotInThePage(f"the argument `{key}` of `{self.name}`")
+        raise self.refuse(f"got an unexpected keyword argument {key!r}")
 
     def checked(self, key: str, value: Any) -> Any:
         if isinstance(value, Tensor) and value._array.dtype.kind == "c" and not self.takes_complex:
             raise NotInThePage(f"`{self.name}` of complex numbers")
-        if (fitting := fit(value, self.kinds[key])) is not UNFIT:
+        kind = self.kinds[key]
+        if type(value) is kind:
+            return value
+        if (fitting := fit(value, kind)) is not UNFIT:
             return fitting
+        if isinstance(value, complex):
+            raise NotInThePage(f"`{self.name}` of complex numbers")
         place = f" (position {self.in_order.index(key) + 1})" if key in self.in_order else ""
-        wanted = f"must be {described(self.kinds[key])}, not {type_name(value)}"
+        wanted = f"must be {described(kind)}, not {type_name(value)}"
         raise refusal(TypeError(f"{self.name}(): argument {key!r}{place} {wanted}"))
 
     def refuse(self, complaint: str) -> Exception:
         return refusal(TypeError(f"{self.name}() {complaint}"))
 
 
-def public(function: F, name: str = "") -> F:
+def public(function: F, name: str = "", *, native: bool = False, method: bool = False) -> F:
     """The function as an answer may call it."""
-    door = Door(function, name or function.__name__)
+    door = Door(function, name or function.__name__, native, method)
+    enter = np.errstate(all="ignore")(door.enter)  # PyTorch gives inf and NaN without a warning
 
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         try:
-            with np.errstate(all="ignore"):  # PyTorch gives inf and NaN without a warning
-                return door(arguments, keywords)
+            return enter(arguments, keywords)
         except Exception as error:
             if not isinstance(error, RuntimeError) and "as_in_torch" not in vars(error):
                 raise NotInThePage(f"`{door.name}` for these arguments") from error
@@ -162,10 +126,12 @@ def spread(function: Callable[..., Any], first: int) -> Callable[..., Any]:
 def offer(function: Callable[..., Any], *names: str, shape_at: int | None = None) -> None:
     """Make it `torch.NAME` and `Tensor.NAME`: each only if PyTorch has that spelling."""
     for name in names:
-        call = public(function, name)
+        native = name not in IN_PYTHON
         if name in REAL["torch"]:
+            call = public(function, name, native=native)
             FUNCTIONS[name] = spread(call, 0) if shape_at == 0 else call
         if name in REAL["Tensor"] or name.startswith("__"):
+            call = public(function, name, native=native, method=True)
             setattr(Tensor, name, spread(call, 1) if shape_at == 1 else call)
 
 

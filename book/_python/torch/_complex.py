@@ -6,8 +6,9 @@ A complex gradient travels as its conjugate (see `walk_back`), hence the signs i
 import numpy as np
 
 from ._calls import FUNCTIONS, attribute, operation, public
-from ._dtypes import Array, float32, float64
+from ._dtypes import Array, float16, float32, float64
 from ._graph import record
+from ._missing import NotInThePage
 from ._shapes import broadcast
 from ._tensor import Tensor
 
@@ -28,6 +29,8 @@ def sharing(x: Tensor, result: Tensor) -> Tensor:
 
 @operation()
 def complex(real: Tensor, imag: Tensor) -> Tensor:
+    if real.dtype is float16:
+        raise NotInThePage("`torch.complex32`")
     if real.dtype is not imag.dtype or real.dtype not in (float32, float64):
         raise RuntimeError(
             "Expected both inputs to be Float or Double tensors but got"

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from . import _dtypes
-from ._calls import UNFIT, fit, offer, operation
+from ._arguments import UNFIT, fit
+from ._calls import offer, operation
+from ._creation import TensorType
 from ._dtypes import Array, dtype
 from ._graph import Mode, record
 from ._missing import NotInThePage, refusal
@@ -72,7 +74,7 @@ def contiguous(input: Tensor) -> Tensor:
     return input if is_contiguous(input) else record(input._array.copy(), (input, lambda g: g))
 
 
-@operation("positive")
+@operation()
 def cpu(input: Tensor) -> Tensor:
     return input
 
@@ -107,6 +109,7 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
 def type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     if dtype is None:
         return f"torch.{input.dtype.title}Tensor"
+    dtype = dtype.dtype if isinstance(dtype, TensorType) else dtype
     if not isinstance(dtype, _dtypes.dtype):
         raise NotInThePage("`type` with anything but a dtype")
     return to(input, dtype=dtype)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from . import _dtypes
-from ._calls import FUNCTIONS, offer, operation, public, type_name
+from ._arguments import type_name
+from ._calls import FUNCTIONS, offer, operation, public
 from ._dtypes import Array, dtype, fitted, float32, int64, of_number, promote_types
 from ._missing import NotInThePage, refusal
 from ._shapes import laid_out_like, valid
@@ -205,15 +206,17 @@ def eye(
 def arange(
     start: float | None = None,
     end: float | None = None,
-    step: float = 1,
+    step: float | None = None,
     *,
     dtype: dtype | None = None,
     device: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    start, end = (0, start) if end is None else (start or 0, end)
-    if end is None:
-        raise refusal(TypeError("arange() needs an end"))
+    if step is None and (start is None or end is None):
+        start, end = 0, start if end is None else end
+    if start is None or end is None:
+        raise refusal(TypeError("arange() takes (end), (start, end) or (start, end, step)"))
+    step = 1 if step is None else step
     if step == 0:
         raise RuntimeError("step must be nonzero")
     if (end - start) * step < 0:
@@ -257,6 +260,20 @@ def logspace(
     return made(base ** np.linspace(start, end, steps), kind, device, requires_grad)
 
 
+def offer_places(name: str, cut: Callable[..., Array]) -> None:
+    def places(
+        row: int, col: int, offset: int = 0, *, dtype: dtype = int64, device: Any = None
+    ) -> Tensor:
+        found = np.array(cut(np.ones(valid([row, col])), offset).nonzero())
+        return made(found, dtype, device, requires_grad=False)
+
+    offer(places, name)
+
+
+offer_places("tril_indices", np.tril)
+offer_places("triu_indices", np.triu)
+
+
 def typed(kind: dtype, *given: Any) -> Tensor:
     """The old constructors, such as `torch.LongTensor`, which take data or else a shape."""
     if len(given) == 1 and not isinstance(given[0], int | Size):
@@ -266,12 +283,23 @@ def typed(kind: dtype, *given: Any) -> Tensor:
     return FUNCTIONS["empty"](*given or [0], dtype=kind)
 
 
+class TensorType:
+    """`torch.FloatTensor` and its like, which are also given to `isinstance` and `x.type`."""
+
+    def __init__(self, kind: dtype):
+        self.dtype = kind
+
+    @public
+    def __call__(self, *given: Any) -> Tensor:
+        return typed(self.dtype, *given)
+
+    def __instancecheck__(self, x: object) -> bool:
+        return isinstance(x, Tensor) and x.dtype is self.dtype
+
+
 def initialise(self: Tensor, *given: Any) -> None:
     vars(self).update(vars(typed(float32, *given)))
 
 
 offer(initialise, "__init__")
-for each in _dtypes.ALL:
-    if not each.is_complex:
-        constructor = public(lambda *given, kind=each: typed(kind, *given), f"{each.title}Tensor")
-        FUNCTIONS[f"{each.title}Tensor"] = constructor
+FUNCTIONS.update({f"{x.title}Tensor": TensorType(x) for x in _dtypes.ALL if not x.is_complex})

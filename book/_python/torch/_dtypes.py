@@ -57,10 +57,10 @@ def promote_types(a: dtype, b: dtype) -> dtype:
     return FROM_NUMPY[np.promote_types(a.numpy, b.numpy)]
 
 
-def promote_weakly(strong: dtype | None, weak: dtype | None) -> Any:
+def promote_weakly(strong: dtype, weak: dtype | None) -> dtype:
     """The dtype where one side is a single number, which counts only if it is of a higher kind."""
-    if strong is None or weak is None:
-        return strong or weak
+    if weak is None:
+        return strong
     if weak.is_complex and strong.is_floating_point:
         if strong is float16:
             raise NotInThePage("`torch.complex32`")

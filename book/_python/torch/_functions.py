@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._calls import operation
 from ._dtypes import FLOATING, Array, boolean
 from ._elementwise import Rule, elementwise, flat, float_type, number_type
 from ._in_place import with_in_place
@@ -71,6 +72,13 @@ def neg(input: Tensor) -> Tensor:
     return elementwise(np.negative, input.dtype, [input], lambda g: -g)
 
 
+@operation()
+def positive(input: Tensor) -> Tensor:
+    if input.dtype is boolean:
+        raise RuntimeError("The `+` operator, on a bool tensor is not supported.")
+    return input
+
+
 @with_in_place()
 def round(input: Tensor, *, decimals: int | None = None) -> Tensor:
     if decimals is not None and input.dtype.rank < FLOATING:
@@ -87,6 +95,8 @@ def nan_to_num(
     neginf: float | None = None,
 ) -> Tensor:
     def replace(a: Array) -> Array:
+        if np.isfinite(a).all():
+            return a.copy()
         return np.nan_to_num(a.astype(input.dtype.numpy), True, nan or 0, posinf, neginf)
 
     return elementwise(replace, input.dtype, [input], lambda g, a: g * np.isfinite(a))

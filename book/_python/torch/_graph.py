@@ -67,12 +67,12 @@ class Node:
 def record(array: Any, *rules: tuple[Any, ...]) -> Tensor:
     """The result of an operation, joined to those of its inputs that need a gradient."""
     result = wrap(array)
-    if Mode.recording and result._array.dtype.kind in "fc":
-        edges = [
-            Edge(node, rule, [Saved(result if each is RESULT else each) for each in needs])
-            for x, rule, *needs in rules
-            if isinstance(x, Tensor) and (node := node_of(x))
-        ]
+    if rules and Mode.recording and result._array.dtype.kind in "fc":
+        edges = []
+        for x, rule, *needs in rules:
+            if isinstance(x, Tensor) and (node := node_of(x)):
+                saved = [Saved(result if each is RESULT else each) for each in needs]
+                edges.append(Edge(node, rule, saved))
         if edges:
             result._node = Node(result._array, edges)
     return result
@@ -80,12 +80,16 @@ def record(array: Any, *rules: tuple[Any, ...]) -> Tensor:
 
 def node_of(x: Tensor) -> Node | None:
     """The node of x. If x is a view and its memory was written to, its history is its base's."""
-    if x._base is not None and x._seen != x._version.count:
-        x._seen = x._version.count
-        if base := x._base._node:
-            look = x._look
-            x._node = Node(x._array, [Edge(base, lambda g: put_back(g, look, base.shape))])
+    if x._base is not None and x._seen != x._version.count and (base := x._base._node):
+        if x._untracked:
+            raise RuntimeError(f"This view {x._untracked}, and its base has been modified inplace.")
+        look, x._seen = x._look, x._version.count
+        x._node = Node(x._array, [Edge(base, lambda g: put_back(g, look, base.shape))])
     return x._node
+
+
+def needs_gradient(x: object) -> bool:
+    return isinstance(x, Tensor) and bool(x._node or (x._base is not None and x._base._node))
 
 
 def put_back(g: Array, pick: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:

@@ -8,23 +8,24 @@ import numpy as np
 
 from ._calls import F, offer
 from ._dtypes import Array
-from ._graph import Edge, Mode, Node, node_of, record
+from ._graph import Edge, Mode, Node, needs_gradient, node_of, record
 from ._missing import NotInThePage
 from ._real_names import REAL
 from ._tensor import Tensor
+
+FROM_ITSELF = "writing into a tensor from a part of itself (`clone` that first)"
 
 
 def check_writable(x: Tensor, value: Tensor) -> None:
     stretched = any(not step and size > 1 for step, size in zip(x._array.strides, x._array.shape))
     if stretched and x._array.size:  # PyTorch refuses some such writes, and allows others
         raise NotInThePage("writing into a tensor that `expand` made (`clone` it first)")
-    if not Mode.recording or not (node_of(x) or node_of(value)):
+    if not Mode.recording or not (needs_gradient(x) or needs_gradient(value)):
         return
-    if x._one_of_many:
-        raise RuntimeError(
-            "This view is the output of a function that returns multiple views. Such functions do"
-            " not allow the output views to be modified inplace."
-        )
+    if x._array.dtype.kind not in "fc":
+        raise NotInThePage("writing numbers that need a gradient among integers or booleans")
+    if x._untracked:
+        raise RuntimeError(f"This view {x._untracked}, and cannot be modified inplace.")
     base = x if x._base is None else x._base
     if base._node and not base._node.edges:
         leaf = "a leaf Variable" if base is x else "a view of a leaf Variable"
@@ -38,7 +39,7 @@ def check_apart(x: Tensor, source: Any) -> None:
     a, b = x._array, source._array
     if a.__array_interface__ != b.__array_interface__ and np.shares_memory(a, b):
         if not (a.flags.c_contiguous and b.flags.c_contiguous):
-            raise NotInThePage("writing into a tensor from a part of itself (`clone` that first)")
+            raise NotInThePage(FROM_ITSELF)
         if a.size != b.size or a.ctypes.data != b.ctypes.data:
             raise RuntimeError(
                 "unsupported operation: some elements of the input tensor and the written-to"
@@ -50,10 +51,10 @@ def check_apart(x: Tensor, source: Any) -> None:
 def overwrite(x: Tensor, value: Tensor) -> Tensor:
     """Put the value, which broadcasts to the shape of x, in the place of x."""
     check_writable(x, value)
-    new = node_of(value)
+    new = node_of(value) if Mode.recording else None
     np.copyto(x._array, value._array, casting="unsafe")
     x._version.count += 1
-    if not Mode.recording or x._array.dtype.kind not in "fc":
+    if not Mode.recording:
         return x
 
     # Where x lies in its base, the gradient now goes to the value. Elsewhere it goes as before.

@@ -1,17 +1,20 @@
 """Square brackets. Numbers and slices give a view; tensors and lists then pick from that view."""
 
 import operator
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from ._calls import UNFIT, Operand, fit, offer, type_name
+from ._arguments import UNFIT, Operand, fit, type_name
+from ._calls import offer
 from ._creation import tensor
 from ._dtypes import Array, boolean, fitted, int32, int64, uint8
 from ._graph import record
-from ._in_place import check_apart, overwrite
+from ._in_place import FROM_ITSELF, check_apart, overwrite
 from ._joining import picked
 from ._missing import NotInThePage, refusal
+from ._shapes import arranged
 from ._tensor import Tensor, wrap
 from ._views import expand, look_at, reshape
 
@@ -133,7 +136,22 @@ def for_numpy(index: list[Any]) -> tuple[tuple[Any, ...], list[Tensor]]:
 def get_item(x: Tensor, index: Any) -> Tensor:
     view, rest = two_steps(x, index)
     key, tensors = for_numpy(rest)
-    return picked(view, lambda a: a[key], *tensors) if rest else view
+    if not rest:
+        return view
+    result = picked(view, lambda a: a[key], *tensors)
+    if not view._array.flags.c_contiguous:
+        result._array = arranged(result._array, strides_picked(view, rest, result.ndim))
+    return result
+
+
+def strides_picked(x: Tensor, index: list[Any], ndim: int) -> list[list[int]]:
+    """The axes that are kept whole keep their order in memory, and so do the indices' axes."""
+    chosen = [isinstance(item, Tensor) for item in index for _ in range(width(item))]
+    whole = [step for step, by_tensor in zip_longest(x._array.strides, chosen) if not by_tensor]
+    first, n = chosen.index(True), ndim - len(whole)
+    first = first if all(chosen[first : first + sum(chosen)]) else 0  # apart, they go in front
+    of_indices = [0] * first + list(range(n, 0, -1)) + [0] * (len(whole) - first)
+    return [whole[:first] + [0] * n + whole[first:], of_indices]
 
 
 def set_item(x: Tensor, index: Any, value: Any) -> None:
@@ -147,8 +165,9 @@ def set_item(x: Tensor, index: Any, value: Any) -> None:
     while new.ndim > len(shape) and new.shape[0] == 1:
         new = reshape(new, new.shape[1:])
     if not rest:
+        new = expand(new, shape)
         check_apart(view, new)
-        overwrite(view, expand(new, shape))
+        overwrite(view, new)
         return
 
     if new.dtype is not x.dtype and (new.ndim or new.requires_grad):
@@ -161,7 +180,8 @@ def set_item(x: Tensor, index: Any, value: Any) -> None:
             f"shape mismatch: value tensor of shape {list(new.shape)} cannot be broadcast to"
             f" indexing result of shape {list(shape)}"
         )
-    check_apart(view, new)
+    if np.shares_memory(view._array, new._array):
+        raise NotInThePage(FROM_ITSELF)
 
     def written(array: Array, values: Any) -> Array:
         array = array.copy()

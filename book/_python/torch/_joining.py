@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._calls import FUNCTIONS, Dims, operation, public
+from ._arguments import Dims
+from ._calls import FUNCTIONS, operation, public
 from ._dtypes import dtype, int32, int64, promote_types
 from ._graph import put_back, record
 from ._missing import NotInThePage, refusal
@@ -21,6 +22,18 @@ def picked(x: Tensor, pick: Look, *indices: Tensor) -> Tensor:
     shape = x._array.shape
     rule = (x, lambda g, *indices: put_back(g, pick, shape), *indices)
     return record(np.array(pick(x._array), order="C"), rule)
+
+
+def channels_last(x: Tensor) -> bool:
+    """Whether axis 1 is the innermost in memory, as in some images. `cat` keeps that order."""
+    if x.ndim not in (4, 5) or not x._array.size or x._array.flags.c_contiguous:
+        return False
+    least = x._array.strides[1]
+    for d in (1, *range(x.ndim - 1, 1, -1), 0):
+        if not 0 < least <= x._array.strides[d] or (d == 0 and least == x._array.strides[1]):
+            return False
+        least = x._array.strides[d] * x._array.shape[d]
+    return True
 
 
 @operation("concat", "concatenate")
@@ -48,7 +61,11 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     ends = list(itertools.accumulate(x.shape[dim] for x in parts))
     slots = [(slice(None),) * dim + (slice(*pair),) for pair in zip([0, *ends], ends)]
     joined = np.concatenate([x._array for x in parts], dim, dtype=kind.numpy, casting="unsafe")
-    return record(in_order(joined), *((x, lambda g, s=s: g[s]) for x, s in zip(parts, slots)))
+    if all(map(channels_last, tensors)):
+        joined = np.moveaxis(in_order(np.moveaxis(joined, 1, -1)), -1, 1)
+    else:
+        joined = in_order(joined)
+    return record(joined, *((x, lambda g, s=s: g[s]) for x, s in zip(parts, slots)))
 
 
 @operation()
@@ -76,6 +93,11 @@ def vstack(tensors: Sequence[Tensor]) -> Tensor:
 
 
 @operation()
+def dstack(tensors: Sequence[Tensor]) -> Tensor:
+    return cat([x if x.ndim > 2 else as_matrix(x)[..., None] for x in tensors], 2)
+
+
+@operation()
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     return cat([x if x.ndim > 1 else reshape(x, (x.numel(), 1)) for x in tensors], 1)
 
@@ -99,7 +121,7 @@ def block_diag(*tensors: Tensor) -> Tensor:
 
 def pieces(views: list[Tensor]) -> tuple[Tensor, ...]:
     for view in views:
-        view._one_of_many = True
+        view._untracked = "is the output of a function that returns multiple views"
     return tuple(views)
 
 
@@ -140,6 +162,15 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 
 
 @operation()
+def tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Tensor, ...]:
+    if not isinstance(indices_or_sections, int):
+        raise NotInThePage("`tensor_split` at given places")
+    size, more = divmod(input.size(dim), indices_or_sections)
+    ends = [i * size + min(i, more) for i in range(valid([indices_or_sections])[0] + 1)]
+    return tuple(narrow(input, dim, a, b - a) for a, b in itertools.pairwise(ends))
+
+
+@operation()
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     return pieces([select(input, dim, i) for i in range(input.size(dim))])
 
@@ -173,6 +204,8 @@ def repeat_interleave(
         raise RuntimeError("repeats has to be Long or Int tensor")
     if dim is None:
         input, dim = flatten(input), 0
+    if not input.ndim:
+        raise NotInThePage("`repeat_interleave` along an axis of a single number")
     counts = repeats._array.astype(np.intp) if isinstance(repeats, Tensor) else repeats
     return picked(input, lambda a: np.repeat(a, counts, axis(dim, a.ndim)))
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ._calls import Operand, offer, operation
-from ._dtypes import FLOATING, boolean, float16
-from ._elementwise import common_type, elementwise
+from ._arguments import Operand
+from ._calls import offer, operation
+from ._dtypes import FLOATING, Array, boolean, float16
+from ._elementwise import array_of, check_tensor, common_type, elementwise, number_type
 from ._in_place import with_in_place
-from ._tensor import Tensor
+from ._tensor import Tensor, wrap
 
 
 def comparison(names: str, function: Callable[..., Any]) -> None:
@@ -34,6 +35,7 @@ def logical(name: str, function: Callable[..., Any]) -> None:
 def bitwise(name: str, function: Callable[..., Any]) -> None:
     def combine(input: Operand, other: Operand) -> Tensor:
         kind = common_type(input, other)
+        check_tensor(name, input, other)
         if kind.rank >= FLOATING:
             raise NotImplementedError(f"\"{name}_cpu\" not implemented for '{kind.title}'")
         return elementwise(function, kind, [input, other])
@@ -88,9 +90,13 @@ def isclose(
         raise RuntimeError(f"{input.dtype.title} did not match {other.dtype.title}")
     if rtol < 0 or atol < 0:
         raise RuntimeError("rtol and atol must be greater than or equal to zero")
-    return elementwise(
-        lambda a, b: np.isclose(a, b, rtol, atol, equal_nan), input.dtype, [input, other]
-    )
+
+    def close(a: Array, b: Array) -> Array:
+        gap = np.abs(a * 1.0 - b)
+        near = (a == b) | (np.isfinite(gap) & (gap <= atol + np.abs(rtol * b)))
+        return near | (np.isnan(a) & np.isnan(b)) if equal_nan else near
+
+    return elementwise(close, input.dtype, [input, other])
 
 
 @operation()
@@ -103,3 +109,13 @@ def allclose(
 @operation()
 def equal(input: Tensor, other: Tensor) -> bool:
     return input.shape == other.shape and bool(input.eq(other)._array.all())
+
+
+@operation()
+def isin(
+    elements: Operand, test_elements: Operand, *, assume_unique: bool = False, invert: bool = False
+) -> Tensor:
+    check_tensor("isin", elements, test_elements)
+    kind = number_type("isin", elements, test_elements).numpy
+    a, b = (array_of(x).astype(kind) for x in (elements, test_elements))
+    return wrap(np.isin(a, b, assume_unique, invert))

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ._calls import UNFIT, Operand, fit, offer
+from ._arguments import UNFIT, Operand, fit
+from ._calls import offer
 from ._dtypes import FLOATING
 from ._missing import NotInThePage, refusal
 from ._tensor import Tensor

@@ -262,6 +262,10 @@ _NAMES = {
         threshold threshold_ torch triplet_margin_loss triplet_margin_with_distance_loss unfold
         upsample upsample_bilinear upsample_nearest warnings
     """,
+    "torch.random": """
+        Generator TYPE_CHECKING contextlib default_generator fork_rng get_rng_state initial_seed
+        manual_seed seed set_rng_state thread_safe_generator torch warnings
+    """,
     "Module": """
         T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda
         double dump_patches eval extra_repr float forward get_buffer get_extra_state get_parameter

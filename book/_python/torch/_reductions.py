@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ._calls import Dims, operation
-from ._dtypes import FLOATING, Array, dtype, int64, uint8, widened
+from ._arguments import Dims
+from ._calls import operation
+from ._dtypes import FLOATING, Array, boolean, dtype, int64, uint8, widened
 from ._graph import RESULT, record
 from ._missing import NotInThePage, refusal
-from ._shapes import Shape, axes, axis, in_order
+from ._shapes import UNSET, Shape, axes, axis, in_order
 from ._tensor import Tensor, wrap
 
 
@@ -28,8 +29,16 @@ def reduced(
     return record(result if keepdim else result.squeeze(over), (x, back, *needs))
 
 
+def axes_of(x: Tensor, dim: Dims, keepdim: bool) -> Shape:
+    if dim is UNSET and keepdim:
+        raise refusal(TypeError("received an invalid combination of arguments: keepdim needs dim"))
+    return axes(dim, x.ndim)
+
+
 def for_totals(x: Tensor, dtype: dtype | None) -> Tensor:
     """Booleans and small integers are added up as int64."""
+    if dtype is boolean:
+        raise NotInThePage("a total of the dtype `torch.bool`")
     kind = dtype or (x.dtype if x.dtype.rank >= FLOATING else int64)
     return x if kind is x.dtype else x.to(kind)
 
@@ -46,17 +55,17 @@ def floats(name: str, x: Tensor, dtype: dtype | None = None) -> Tensor:
 
 @operation()
 def sum(
-    input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype | None = None
+    input: Tensor, dim: Dims = UNSET, keepdim: bool = False, *, dtype: dtype | None = None
 ) -> Tensor:
-    x, over = for_totals(input, dtype), axes(dim, input.ndim)
+    x, over = for_totals(input, dtype), axes_of(input, dim, keepdim)
     return reduced(x, over, keepdim, widened(x._array).sum(over, keepdims=True), lambda g: g)
 
 
 @operation()
 def mean(
-    input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype | None = None
+    input: Tensor, dim: Dims = UNSET, keepdim: bool = False, *, dtype: dtype | None = None
 ) -> Tensor:
-    x, over = floats("mean", input, dtype), axes(dim, input.ndim)
+    x, over = floats("mean", input, dtype), axes_of(input, dim, keepdim)
     n = math.prod(x._array.shape[i] for i in over)
     return reduced(
         x, over, keepdim, widened(x._array).sum(over, keepdims=True) / n, lambda g: g / n
@@ -64,10 +73,27 @@ def mean(
 
 
 @operation()
-def prod(
-    input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: dtype | None = None
+def nansum(
+    input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype | None = None
 ) -> Tensor:
-    x, over = for_totals(input, dtype), axes(dim, input.ndim)
+    return sum(input.masked_fill(input.isnan(), 0), dim, keepdim, dtype=dtype)
+
+
+@operation()
+def nanmean(
+    input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype | None = None
+) -> Tensor:
+    if not input.dtype.is_floating_point:
+        raise NotInThePage("`nanmean` of integers")
+    x = floats("nanmean", input, dtype)
+    return nansum(x, dim, keepdim) / sum(~x.isnan(), dim, keepdim)
+
+
+@operation()
+def prod(
+    input: Tensor, dim: int = UNSET, keepdim: bool = False, *, dtype: dtype | None = None
+) -> Tensor:
+    x, over = for_totals(input, dtype), axes_of(input, dim, keepdim)
 
     def rule(g: Array, a: Array) -> Array:
         """The product of the others, which needs care where some are 0."""
@@ -80,7 +106,7 @@ def prod(
 
 def check_filled(name: str, x: Tensor, over: Shape) -> None:
     if 0 in [x._array.shape[i] for i in over]:
-        raise RuntimeError(f"{name}(): Expected reduction dim to have non-zero size.")
+        raise NotInThePage(f"`{name}` of no elements")
 
 
 def extreme(name: str, x: Tensor, dim: Dims, keepdim: bool) -> Tensor:
@@ -169,42 +195,6 @@ def norm(
         raise NotInThePage(f"the norm of order {p}")
     y = np.sqrt((widened(x._array) ** 2).sum(over, keepdims=True))
     return reduced(x, over, keepdim, y, lambda g, a, y: g * np.where(y == 0, 0, a / y), x, RESULT)
-
-
-@operation()
-def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
-    x, over = input if input.dtype.is_floating_point else input.float(), axes(dim, input.ndim)
-    a = widened(x._array)
-    largest = np.nan_to_num(a.max(over, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
-    y = np.log(np.exp(a - largest).sum(over, keepdims=True)) + largest
-    return reduced(x, over, keepdim, y, lambda g, a, y: g * np.exp(a - y), x, RESULT)
-
-
-def shifted(name: str, x: Tensor, dim: int) -> tuple[Array, Shape]:
-    """The scores less the largest of their row, as in chapter 2, and the axis of a row."""
-    over = axes(dim, x.ndim)
-    if not x.dtype.is_floating_point:
-        kernel = f'"{name}_lastdim_kernel_impl"'
-        raise NotImplementedError(f"{kernel} not implemented for '{x.dtype.title}'")
-    a = widened(x._array)
-    return a - a.max(over, keepdims=True, initial=-np.inf), over
-
-
-@operation()
-def softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
-    x = input if dtype is None else input.to(dtype)
-    scores, over = shifted("softmax", x, dim)
-    powers = np.exp(scores)
-    y = np.asarray(powers / powers.sum(over, keepdims=True), x._array.dtype, order="C")
-    return record(y, (x, lambda g, y: y * (g - (g * y).sum(over, keepdims=True)), RESULT))
-
-
-@operation()
-def log_softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
-    x = input if dtype is None else input.to(dtype)
-    scores, over = shifted("log_softmax", x, dim)
-    y = np.asarray(scores - np.log(np.exp(scores).sum(over, keepdims=True)), x._array.dtype, "C")
-    return record(y, (x, lambda g, y: g - np.exp(y) * g.sum(over, keepdims=True), RESULT))
 
 
 @operation()

@@ -1,20 +1,23 @@
-"""Reading and writing the places that a mask or a tensor of indices names."""
+"""Reading and writing the places that a mask names, or a triangle."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _arithmetic
-from ._calls import FUNCTIONS, Operand, operation, public
-from ._dtypes import Array, boolean, fitted, int32, int64
+from ._arguments import Operand
+from ._calls import FUNCTIONS, operation, public
+from ._creation import tensor
+from ._dtypes import boolean, fitted, int32, int64
 from ._graph import record
 from ._in_place import check_apart, overwrite, with_in_place
 from ._joining import broadcast_tensors, picked
 from ._missing import NotInThePage, refusal
-from ._shapes import axis, broadcast, in_order
+from ._shapes import broadcast, in_order
 from ._tensor import Tensor, wrap
-from ._views import expand, flatten
+from ._views import expand
 
 
 def where_function(
@@ -118,114 +121,14 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
 
 
 @operation()
+def argwhere(input: Tensor) -> Tensor:
+    return nonzero(input)
+
+
+@operation()
 def unravel_index(indices: Tensor, shape: int | Sequence[int]) -> tuple[Tensor, ...]:
     sizes = np.ravel(shape).tolist()
-    flat = (indices._array % np.prod(sizes)).astype(np.intp, casting="same_kind")
-    return tuple(wrap(np.array(x, np.int64)) for x in np.unravel_index(flat, sizes))
-
-
-def places(name: str, x: Tensor, dim: int, index: Tensor) -> tuple[Array, ...]:
-    """For each element of `index`, its own place, but with its value for the axis `dim`."""
-    shape, array = x._array.shape or (1,), np.atleast_1d(index._array)
-    dim = axis(dim, x.ndim)
-    if not array.size:
-        raise NotInThePage(f"`{name}` with an empty index")
-    if index.dtype not in (int32, int64):
-        raise RuntimeError(f"{name}(): Expected dtype int32/int64 for index")
-    if array.ndim != len(shape):
-        raise RuntimeError("Index tensor must have the same number of dimensions as input tensor")
-    for d, (wanted, size) in enumerate(zip(array.shape, shape)):
-        if d != dim and wanted > size:
-            raise RuntimeError(
-                f"Size does not match at dimension {d} expected index {list(array.shape)} to be no"
-                f" larger than self {list(shape)} apart from dimension {dim}"
-            )
-    if len(outside := array[(array < 0) | (array >= shape[dim])]):
-        raise RuntimeError(
-            f"index {outside[0]} is out of bounds for dimension {dim} with size {shape[dim]}"
-        )
-    grid = np.indices(array.shape, sparse=True)
-    return (*grid[:dim], array, *grid[dim + 1 :])
-
-
-@operation()
-def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
-    if sparse_grad:
-        raise NotInThePage("sparse gradients")
-    key = places("gather", input, dim, index)
-    return picked(input, lambda a: np.atleast_1d(a)[key].reshape(index.shape), index, input)
-
-
-@operation()
-def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
-    if dim is None:
-        return gather(flatten(input), 0, flatten(indices))
-    if input.ndim != indices.ndim or indices.dtype is not int64:
-        raise RuntimeError("torch.take_along_dim(): indices must be Long, with the input's axes")
-    return picked(
-        input, lambda a: np.take_along_axis(a, indices._array, axis(dim, a.ndim)), indices
-    )
-
-
-@operation()
-def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    if index.ndim > 1:
-        raise refusal(IndexError("index_select(): Index is supposed to be a vector"))
-    if index.dtype not in (int32, int64):
-        raise RuntimeError("index_select(): Expected dtype int32 or int64 for index")
-    dim, rows = axis(dim, input.ndim), np.atleast_1d(index._array)
-    if ((rows < 0) | (rows >= input.shape[dim])).any():
-        raise refusal(IndexError("index out of range in self"))
-    return picked(input, lambda a: a[(slice(None),) * dim + (rows,)], index)
-
-
-def scattered(input: Tensor, dim: int, index: Tensor, src: Tensor | float, add: bool) -> Tensor:
-    key = places("scatter", input, dim, index)
-    if not input.ndim or not index.ndim:
-        raise NotInThePage("`scatter` of a tensor with no axes")
-    if not isinstance(src, Tensor):
-        src = expand(wrap(fitted(src, input.dtype)), index.shape)
-    if src.dtype is not input.dtype:
-        raise RuntimeError("scatter(): Expected self.dtype to be equal to src.dtype")
-    if src.ndim != index.ndim or any(n > size for n, size in zip(index.shape, src.shape)):
-        raise RuntimeError(
-            f"Expected index {list(index.shape)} to be no larger size than src {list(src.shape)}"
-        )
-    if src.shape != index.shape and src.requires_grad:
-        raise NotInThePage("the gradient of a `scatter` that uses a part of `src`")
-
-    def written(array: Array, values: Any) -> Array:
-        array = array.copy()
-        if add:
-            np.add.at(array, key, values)
-        else:
-            array[key] = values
-        return array
-
-    return record(
-        written(input._array, src._array[tuple(map(slice, index.shape))]),
-        (input, lambda g, index: written(g, 0), index),
-        (src, lambda g, index: g[key], index),
-    )
-
-
-@with_in_place()
-def scatter(
-    input: Tensor,
-    dim: int,
-    index: Tensor,
-    src: Tensor | float | None = None,
-    *,
-    value: float | None = None,
-    reduce: str | None = None,
-) -> Tensor:
-    if reduce is not None:
-        raise NotInThePage("the argument `reduce` of `scatter`")
-    if (source := value if src is None else src) is None:
-        raise refusal(TypeError("scatter() needs `src` or `value`"))
-    return scattered(input, dim, index, source, add=False)
-
-
-@with_in_place()
-def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
-    return scattered(input, dim, index, src, add=True)
+    if indices.dtype not in (int32, int64) or min(sizes) < 1:
+        raise NotInThePage("this form of `unravel_index`")
+    steps = [math.prod(sizes[i + 1 :]) for i in range(len(sizes))]
+    return (indices[..., None] // tensor(steps) % tensor(sizes)).unbind(-1)

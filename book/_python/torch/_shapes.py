@@ -1,6 +1,7 @@
 """Arithmetic on shapes: naming an axis, broadcasting, and the order of axes in memory."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ._dtypes import Array
 from ._missing import refusal
 
 Shape = tuple[int, ...]
+UNSET: Any = object()  # a `dim` that was left out, where that is not the same as None
 
 
 def axis(dim: int, ndim: int) -> int:
@@ -21,7 +23,7 @@ def axis(dim: int, ndim: int) -> int:
 
 def axes(dims: int | Sequence[int] | None, ndim: int) -> Shape:
     """The axes that a reduction runs over. To name none is to name them all."""
-    if dims is None or dims == ():
+    if dims is None or dims is UNSET or dims == ():
         return tuple(range(ndim))
     found = tuple(axis(dim, ndim) for dim in ([dims] if isinstance(dims, int) else dims))
     for dim in found:
@@ -32,8 +34,8 @@ def axes(dims: int | Sequence[int] | None, ndim: int) -> Shape:
 
 def broadcast(a: Shape, b: Shape) -> Shape:
     """Line the shapes up from the right. An axis of length 1 stretches to fit the other."""
-    if a == b or not b:
-        return a
+    if a == b or not a or not b:
+        return a or b
     n = max(len(a), len(b))
     a, b = (1,) * (n - len(a)) + a, (1,) * (n - len(b)) + b
     for i in reversed(range(n)):
@@ -56,6 +58,13 @@ def in_order(array: Array) -> Array:
     return np.asarray(array, order="C")
 
 
+def strides_as(array: Array, shape: Shape) -> list[int]:
+    """The step along each axis once it is broadcast. A stretched axis stays where it is."""
+    extra = len(shape) - array.ndim
+    pairs = zip(array.strides, array.shape, shape[extra:])
+    return [0] * extra + [step if size == wanted else 0 for step, size, wanted in pairs]
+
+
 def laid_out_like(result: Array, inputs: Sequence[Array]) -> Array:
     """An element-wise result keeps its inputs' order in memory, and the first has the most say.
 
@@ -63,7 +72,11 @@ def laid_out_like(result: Array, inputs: Sequence[Array]) -> Array:
     """
     if all(x.flags.c_contiguous for x in inputs):
         return in_order(result)
-    strides = [np.broadcast_to(x, result.shape).strides for x in inputs]
+    return arranged(result, [strides_as(x, result.shape) for x in inputs])
+
+
+def arranged(result: Array, strides: list[list[int]]) -> Array:
+    """The result with its axes in the order of these strides, where they tell."""
 
     def outside(i: int, j: int) -> bool | None:
         """Whether axis i takes longer steps than axis j. None if no input has an opinion."""
@@ -81,4 +94,4 @@ def laid_out_like(result: Array, inputs: Sequence[Array]) -> Array:
             elif swap is not None:
                 break
     order.reverse()
-    return in_order(result.transpose(order)).transpose(np.argsort(order))
+    return in_order(result.transpose(order)).transpose([*map(order.index, range(len(order)))])

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ._arguments import type_name
 from ._arithmetic import maximum, minimum
-from ._calls import offer, operation, type_name
+from ._calls import F, offer, operation, public
 from ._dtypes import Array, boolean
 from ._joining import picked
 from ._missing import NotInThePage, refusal
 from ._reductions import amax, amin
-from ._shapes import axis, in_order
+from ._shapes import UNSET, axis, in_order
 from ._tensor import Tensor, wrap
 
 
@@ -25,7 +26,7 @@ def pair_type(name: str) -> Any:
     return type(title, (namedtuple("Pair", "values indices"),), {"__repr__": show})
 
 
-PAIRS = {name: pair_type(name) for name in ("max", "min", "sort", "topk")}
+PAIRS = {name: pair_type(name) for name in ("max", "min", "sort", "topk", "kthvalue")}
 
 
 def found_at(name: str, x: Tensor, dim: int, places: Array, keepdim: bool = True) -> Any:
@@ -53,18 +54,20 @@ def offer_extreme(name: str, of_all: Any, of_two: Any) -> None:
 
     def extreme(
         input: Any,
-        dim: Tensor | int | None = None,
+        dim: Tensor | int = UNSET,
         keepdim: bool | None = None,
         *,
         other: Tensor | None = None,
     ) -> Any:
-        if not isinstance(input, Tensor) or (dim is None and keepdim is not None):
-            got = ", ".join(type_name(x) for x in (input, dim, keepdim) if x is not None)
+        if not isinstance(input, Tensor) or (not isinstance(dim, int) and keepdim is not None):
+            got = ", ".join(
+                type_name(x) for x in (input, dim, keepdim) if x is not None and x is not UNSET
+            )
             message = f"{name}() received an invalid combination of arguments - got ({got})"
             raise refusal(TypeError(message))
         if isinstance(dim, int):
             return search(name, input, dim, bool(keepdim))
-        other = dim if other is None else other
+        other = other if dim is UNSET else dim
         return of_all(input) if other is None else of_two(input, other)
 
     def place(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
@@ -91,7 +94,20 @@ def ranking(x: Tensor, dim: int, descending: bool) -> Array:
     return array.shape[dim] - 1 - np.flip(np.argsort(np.flip(array, dim), dim, stable=True), dim)
 
 
-@operation()
+def sorter(function: F) -> F:
+    """Like `operation`. But with `stable`, PyTorch takes the other arguments only by name."""
+    checked = public(function, native=True)
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if "stable" in keywords and len(arguments) > 1:
+            raise refusal(TypeError(f"{function.__name__}() with `stable` takes `dim` by name"))
+        return checked(*arguments, **keywords)
+
+    offer(call, function.__name__)
+    return function
+
+
+@sorter
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
 ) -> Any:
@@ -99,7 +115,7 @@ def sort(
     return found_at("sort", input, dim, ranking(input, dim, descending))
 
 
-@operation()
+@sorter
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
@@ -118,6 +134,17 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
 
 
 @operation()
+def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+    dim = axis(dim, input.ndim)
+    order = ranking(input, dim, descending=False)
+    if input.dtype is boolean:
+        raise NotInThePage("`kthvalue` of booleans")
+    if not 1 <= k <= order.shape[dim]:
+        raise RuntimeError(f"kthvalue(): selected number k out of range for dimension {dim}")
+    return found_at("kthvalue", input, dim, order.take([k - 1], dim), keepdim)
+
+
+@operation()
 def searchsorted(
     sorted_sequence: Tensor,
     input: Tensor | float,
@@ -127,7 +154,8 @@ def searchsorted(
     side: str | None = None,
     sorter: Tensor | None = None,
 ) -> Tensor:
-    if sorted_sequence.ndim != 1 or sorter is not None or side not in (None, "right"):
+    plain = sorted_sequence.ndim == 1 and sorted_sequence.dtype is not boolean
+    if not plain or sorter is not None or side not in (None, "right"):
         raise NotInThePage("this form of `searchsorted`")
     values = input[..., None] if isinstance(input, Tensor) else input
     before = sorted_sequence.le(values) if right or side else sorted_sequence.lt(values)

@@ -48,7 +48,7 @@ class Tensor:
     _base: "Tensor | None" = None
     _look: Callable[[Array], Array]
     _seen = 0  # the version at which the view's node was made
-    _one_of_many = False  # whether it is a piece from `split`, `chunk` or `unbind`
+    _untracked = ""  # why PyTorch could not follow a gradient through a write to this view
 
     device = _dtypes.device("cpu")
     layout = _dtypes.strided
@@ -74,8 +74,14 @@ class Tensor:
         lacks("Tensor", name, f"{type(self).__name__!r} object")
 
     if TYPE_CHECKING:  # `_operators.py` and `_indexing.py` add these
-        __add__ = __sub__ = __mul__ = __truediv__ = __matmul__ = __getitem__ = Any
-        __rsub__ = __rmul__ = __pow__ = __neg__ = __invert__ = __setitem__ = __iter__ = Any
+
+        def __getitem__(self, other: Any) -> "Tensor": ...
+        def __setitem__(self, index: Any, value: Any) -> None: ...
+        def __neg__(self) -> "Tensor": ...
+        def __len__(self) -> int: ...
+
+        __add__ = __sub__ = __mul__ = __rmul__ = __truediv__ = __pow__ = __matmul__ = __getitem__
+        __invert__ = __neg__
 
 
 def wrap(array: Any, version: Version | None = None) -> Tensor:

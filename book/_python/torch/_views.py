@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ._calls import Dims, attribute, offer, operation
+from ._arguments import Dims
+from ._calls import attribute, offer, operation
 from ._dtypes import Array, dtype
 from ._graph import Mode, put_back, record
 from ._missing import NotInThePage, refusal
-from ._shapes import Shape, axes, axis
+from ._shapes import Shape, axes, axis, strides_as
 from ._tensor import Tensor
 
 Look = Callable[[Array], Array]
@@ -19,9 +20,10 @@ def look_at(x: Tensor, look: Look, rule: Look | None = None) -> Tensor:
     """The view that `look` makes of x. Without a rule, the general one is used."""
     shape = x._array.shape
     result = record(look(x._array), (x, rule or (lambda g: put_back(g, look, shape))))
-    result._version, result._seen = x._version, x._version.count
+    # A view of a tensor that is marked later, by `requires_grad_`, gets its node when it is used.
+    result._version, result._seen = x._version, x._version.count if result._node else -1
+    result._untracked = x._untracked if Mode.recording else "was created in no_grad mode"
     if Mode.recording:
-        result._one_of_many = x._one_of_many
         if x._base is None:
             result._base, result._look = x, look
         else:
@@ -61,9 +63,9 @@ def reshape(input: Tensor, shape: Sequence[int]) -> Tensor:
 
 
 @operation(shape_at=1)
-def view(input: Tensor, size: Sequence[int | dtype] = (), *, dtype: dtype | None = None) -> Tensor:
+def view(input: Tensor, size: Sequence[int | dtype]) -> Tensor:
     shape = [each for each in size if isinstance(each, int)]
-    if dtype or len(shape) < len(size):
+    if len(shape) < len(size):
         raise NotInThePage("`view` as another dtype")
     if not can_view(input._array, filled_in(shape, input._array.size)):
         raise RuntimeError(
@@ -195,7 +197,7 @@ def expand(input: Tensor, size: Sequence[int]) -> Tensor:
             )
 
     def stretch(a: Array) -> Array:
-        return np.lib.stride_tricks.as_strided(a, new, np.broadcast_to(a, new).strides)
+        return np.lib.stride_tricks.as_strided(a, new, strides_as(a, new))
 
     return look_at(input, stretch, lambda g: g)
 

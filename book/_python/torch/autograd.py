@@ -1,6 +1,6 @@
 """What an answer sees of the graph: `requires_grad`, `backward`, `grad` and `no_grad`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ContextDecorator
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ._calls import attribute, operation, public
 from ._dtypes import FLOATING, Array
-from ._graph import Mode, Node, node_of, walk_back
+from ._graph import Mode, Node, needs_gradient, node_of, walk_back
 from ._missing import NotInThePage, refusal, rest_of
 from ._tensor import Tensor, wrap
 
@@ -83,7 +83,7 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
         if not is_leaf(input):
             raise RuntimeError("you can only change requires_grad flags of leaf variables.")
         input._node = None
-    elif not node_of(input):
+    elif not needs_gradient(input):
         input._node, input._base = Node(input._array, [], owner=input), None
     return input
 
@@ -115,12 +115,13 @@ def set_grad(x: Tensor, new: Tensor | None) -> None:
     x._grad = new
 
 
-for name, (read, write) in {
-    "requires_grad": (lambda x: node_of(x) is not None, requires_grad_),
-    "data": (lambda x: wrap(x._array), set_data),  # unlike `detach`, its writes are not counted
-    "grad": (lambda x: x._grad, set_grad),
-}.items():
+def settable(name: str, read: Callable[[Tensor], Any], write: Callable[..., Any]) -> None:
     setattr(Tensor, name, property(read, public(write, f"__{name}")))
+
+
+settable("requires_grad", needs_gradient, requires_grad_)
+settable("data", lambda x: wrap(x._array), set_data)  # unlike `detach`, its writes are not counted
+settable("grad", lambda x: x._grad, set_grad)
 
 
 def listed(tensors: Any) -> list[Any]:

@@ -150,6 +150,8 @@ def tensor_difference(
             elements=element_type(expected),
             dtype=actual.dtype,
         )
+    if torch.equal(actual, expected):  # as most arguments are, and this is quick to see
+        return None
     if expected.is_floating_point():
         # Rounding error grows with the largest number in play, however small this element is.
         largest = expected.nan_to_num(0, 0, 0).abs().max().item() if expected.numel() else 0.0

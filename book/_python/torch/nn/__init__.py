@@ -1,6 +1,6 @@
 """Layers: those of the paper's model, and those that an answer may build for itself."""
 
-from .._missing import rest_of
+from .._missing import rest_of as _rest_of
 from . import functional, init, utils
 from ._layers import (
     GELU,
@@ -8,6 +8,7 @@ from ._layers import (
     Dropout,
     Embedding,
     Identity,
+    KLDivLoss,
     LayerNorm,
     Linear,
     LogSoftmax,
@@ -22,4 +23,4 @@ from ._layers import (
 )
 from ._module import Module, ModuleList, Parameter, Sequential
 
-__getattr__ = rest_of("torch.nn")
+__getattr__ = _rest_of("torch.nn")

@@ -11,6 +11,7 @@ from .._tensor import Tensor
 from . import functional as F
 from . import init
 from ._module import Module, Parameter
+from ._steps import check_probability
 
 
 def weights(shape: Sequence[int], value: float, device: Any, dtype: Any) -> Parameter:
@@ -111,7 +112,7 @@ class RMSNorm(Module):
 class Dropout(Module):
     def __init__(self, p: float = 0.5, inplace: bool = False):
         super().__init__()
-        F.check_probability(p)
+        check_probability(p)
         self.p, self.inplace = p, inplace
 
     def forward(self, input: Tensor) -> Tensor:
@@ -131,8 +132,8 @@ def layer_of(name: str, function: Any, *settings: str) -> Any:
 
     def initialise(self: Module, *arguments: Any, **keywords: Any) -> None:
         Module.__init__(self)
-        if len(arguments) > len(settings) or not keywords.keys() <= set(settings):
-            raise TypeError(f"{name}.__init__() takes only these arguments: {list(settings)}")
+        if len(arguments) > len(settings) or not keywords.keys() <= set(settings[len(arguments) :]):
+            raise TypeError(f"{name}.__init__() takes only these, once each: {list(settings)}")
         self._settings = dict(zip(settings, arguments)) | keywords
 
     def forward(self: Module, *inputs: Tensor, **named: Tensor) -> Tensor:
@@ -149,6 +150,7 @@ Tanh = layer_of("Tanh", F.tanh)
 Sigmoid = layer_of("Sigmoid", F.sigmoid)
 Softmax = layer_of("Softmax", F.softmax, "dim")
 LogSoftmax = layer_of("LogSoftmax", F.log_softmax, "dim")
+KLDivLoss = layer_of("KLDivLoss", F.kl_div, "size_average", "reduce", "reduction", "log_target")
 NLLLoss = layer_of("NLLLoss", F.nll_loss, *LOSS)
 CrossEntropyLoss = layer_of("CrossEntropyLoss", F.cross_entropy, *LOSS, "label_smoothing")
 

@@ -78,19 +78,57 @@ def cross_entropy(
     if label_smoothing > 1:
         raise RuntimeError(f"label_smoothing must be between 0.0 and 1.0. Got: {label_smoothing}")
     dim, smoothing = class_axis(input), max(label_smoothing, 0)
-    log_p = input.log_softmax(dim)
     if target.shape == input.shape:  # the target is a distribution
         if not target.dtype.is_floating_point or ignore_index >= 0:
             raise RuntimeError(
                 "Expected floating point type for target with class probabilities, and no"
                 f" ignore_index, got {target.dtype.title}"
             )
+        log_p = input.log_softmax(dim)
         wanted = target * (1 - smoothing) + smoothing / input.shape[dim]
         losses = -(log_p * wanted).sum(dim)
         return reduce_by(reduction, losses, losses.numel())
+    log_p = input.log_softmax(dim)
     loss = nll_loss(log_p, target, ignore_index=ignore_index, reduction=reduction)
     if not smoothing:
         return loss
     ignored = target.eq(ignore_index)
     uniform = reduce_by(reduction, -log_p.mean(dim).masked_fill(ignored, 0), (~ignored).sum())
     return (1 - smoothing) * loss + smoothing * uniform
+
+
+@public
+def kl_div(
+    input: Tensor,
+    target: Tensor,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    log_target: bool = False,
+) -> Tensor:
+    check_unused(size_average=size_average, reduce=reduce)
+    if target.requires_grad or not (input.is_floating_point() and target.is_floating_point()):
+        raise NotInThePage("`kl_div` of integers, or with a gradient for its target")
+    if log_target:
+        losses = target.exp() * (target - input)
+    else:  # 0 log 0 counts as 0
+        losses = (target * target.log()).masked_fill(target.eq(0), 0) - target * input
+    if reduction == "batchmean":
+        return losses.sum() / (len(input) if input.ndim else 1)
+    return reduce_by(reduction, losses, losses.numel())
+
+
+@public
+def mse_loss(
+    input: Tensor,
+    target: Tensor,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    weight: Tensor | None = None,
+) -> Tensor:
+    check_unused(weight=weight, size_average=size_average, reduce=reduce)
+    if input.dtype is not target.dtype or not input.is_floating_point():
+        raise NotInThePage("`mse_loss` of integers or of mixed dtypes")
+    losses = (input - target).square()
+    return reduce_by(reduction, losses, losses.numel())
