@@ -15,8 +15,14 @@ import typer
 from annotated_transformer.language import Architecture
 from annotated_transformer.machine.process import tune_process
 from annotated_transformer.model import PAD
-from annotated_transformer.text.batches import Batch, Example, endless_batches, make_batch
-from annotated_transformer.text.documents import IGNORED, TextBatch
+from annotated_transformer.text.batches import (
+    IGNORED,
+    Batch,
+    Example,
+    TextBatch,
+    endless_batches,
+    make_batch,
+)
 from annotated_transformer.text.multi30k import load_multi30k
 from annotated_transformer.text.tokenizer import Tokenizer
 from annotated_transformer.training import records

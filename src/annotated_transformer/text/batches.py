@@ -10,10 +10,10 @@ from torch import Tensor
 
 from annotated_transformer.model import PAD
 from annotated_transformer.text.corpus import Pair
-from annotated_transformer.text.documents import IGNORED, TextBatch
 from annotated_transformer.text.tokenizer import BOS, EOS, Tokenizer
 
 Example = tuple[list[int], list[int]]  # source ids and target ids, with neither BOS nor EOS
+IGNORED = -100  # a target that does not count. PAD will not do: to GPT-2, token 0 is "!"
 
 
 class Batch(NamedTuple):
@@ -33,6 +33,20 @@ class Batch(NamedTuple):
     def target_tokens(self) -> int:
         """How many tokens there are to predict. Padding does not count."""
         return int((self.target_out != PAD).sum())
+
+
+class TextBatch(NamedTuple):
+    """The model reads `tokens` and, at each position, must predict `target_out`."""
+
+    tokens: Tensor  # (batch, n): To be or not to
+    target_out: Tensor  # (batch, n): be or not to be
+
+    def to(self, device: torch.device) -> "TextBatch":
+        return TextBatch(self.tokens.to(device), self.target_out.to(device))
+
+    @property
+    def target_tokens(self) -> int:
+        return int((self.target_out != IGNORED).sum())
 
 
 AnyBatch = Batch | TextBatch  # a model's inputs, and last what it must predict

@@ -3,7 +3,6 @@
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.limits import MAX_TEXT_BYTES
+from annotated_transformer.text.batches import IGNORED, TextBatch
 from annotated_transformer.text.downloads import checked_file
 from annotated_transformer.text.lines import ENCODING_HINT
 
@@ -20,7 +20,6 @@ SHAKESPEARE = (
     "6f9487a6fe5b420b7ca9afb0d7c078e37c1d1b4e/data/tinyshakespeare/input.txt",
     "86c4e6aa9db7c042ec79f339dcb96d42b0075e16b8fc2e86bf0ca57e2dc565ed",
 )
-IGNORED = -100  # a target that does not count. PAD will not do: to GPT-2, token 0 is "!"
 SHORTEST = 200  # characters
 CHUNK = 100_000  # characters that the tokenizer is given at a time
 
@@ -94,20 +93,6 @@ def _chunks(text: str) -> list[str]:
         chunks.append(text[start : end if end > 0 else start + 2 * CHUNK])
         start += len(chunks[-1])
     return chunks
-
-
-class TextBatch(NamedTuple):
-    """The model reads `tokens` and, at each position, must predict `target_out`."""
-
-    tokens: Tensor  # (batch, n): To be or not to
-    target_out: Tensor  # (batch, n): be or not to be
-
-    def to(self, device: torch.device) -> "TextBatch":
-        return TextBatch(self.tokens.to(device), self.target_out.to(device))
-
-    @property
-    def target_tokens(self) -> int:
-        return int((self.target_out != IGNORED).sum())
 
 
 def windows(ids: Tensor, starts: Tensor, n: int) -> TextBatch:

@@ -16,7 +16,8 @@ from annotated_transformer.language import generate
 from annotated_transformer.language.architecture import as_config
 from annotated_transformer.machine.device import device_of, seeded
 from annotated_transformer.text import documents
-from annotated_transformer.text.documents import Text, TextBatch
+from annotated_transformer.text.batches import TextBatch
+from annotated_transformer.text.documents import Text
 from annotated_transformer.training.presets import Recipe, fit_steps
 
 PROMPT_TOKENS, SAMPLE_TOKENS = 4, 40

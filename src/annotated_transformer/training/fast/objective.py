@@ -10,8 +10,7 @@ from torch import Tensor, nn
 
 from annotated_transformer.machine.device import device_of
 from annotated_transformer.machine.swaps import Swaps
-from annotated_transformer.text.batches import AnyBatch, padding_of
-from annotated_transformer.text.documents import IGNORED
+from annotated_transformer.text.batches import IGNORED, AnyBatch, padding_of
 from annotated_transformer.training import loss as taught
 from annotated_transformer.training.extra import reported_losses
 from annotated_transformer.training.fast.deferred import Deferred, deferring
