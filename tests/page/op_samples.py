@@ -1,7 +1,7 @@
 """Try each operation on the samples with which PyTorch tests its own, from its OpInfo table.
 
-Run as `python -m tests.page.op_samples [MOST]`, in a process of its own: importing the table freezes
-PyTorch's settings. MOST is the number of samples for each dtype. The result is JSON.
+Run as `python -m tests.page.op_samples [MOST]`, in a process of its own: importing the table
+freezes PyTorch's settings. MOST limits the samples of each dtype. The result is JSON.
 """
 
 import functools

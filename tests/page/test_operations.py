@@ -65,11 +65,11 @@ def test_every_keyword_of_an_operation_is_known():
         is_native = inspect.isbuiltin(getattr(torch, name)) and hasattr(torch.ops.aten, name)
         if is_native and (known := parameters_of(function)):
             schemas = torch._C._jit_get_schemas_for_operator(f"aten::{name}")
-            on_tensors = [s for s in schemas if "Tensor" in str(s.returns) or "Tensor" in str(s)]
+            on_tensors = [s for s in schemas if s.arguments and s.arguments[0].name == "self"]
             words = {a.name for s in on_tensors for a in s.arguments if not a.is_out}
             if rest := words - known - LEFT_OUT - {"self"}:
                 unknown[name] = rest
-    assert not unknown
+    assert not unknown, str(unknown)
 
 
 def test_a_wrong_value_gradient_or_refusal_would_be_noticed():

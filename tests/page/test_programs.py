@@ -30,7 +30,8 @@ COPIES = """
     A.roll(1, D); A.triu(1); A.topk(1, D).values; A.index_select(D, torch.tensor([1, 0]))
     A.gather(D, A.argsort(dim=D, stable=True)); A.scatter(D, A.argmax(D, True), N)
     torch.stack([A, B], D); A[[0, 1, 0]]; A[A > 0.25]; A[0, :, [1, 0]]; A[:, [1, 0]]; A.long()
-    A[[0, 1], :, [1, 0]]; A[..., B.flatten()[:2].gt(0).long()]; A.repeat(1, 2, 1); A.repeat_interleave(2, D); torch.zeros_like(A)
+    A[[0, 1], :, [1, 0]]; A[..., B.flatten()[:2].gt(0).long()]
+    A.repeat(1, 2, 1); A.repeat_interleave(2, D); torch.zeros_like(A)
     torch.maximum(A, B); torch.einsum("...ij,...kj->...ik", A, B); A.sort(dim=D, stable=True).values
     torch.einsum("bij,bjk->ibk", A, B); F.layer_norm(A, A.shape[-1:], eps=0.1); F.linear(A, B)
     F.gelu(A); F.pad(A, (1, 0)); F.scaled_dot_product_attention(A, B, B); A.ne(0) & B.ne(0)
@@ -53,6 +54,13 @@ def execute(library, lines, *inputs):
     return list(values.values())
 
 
+def filled_in(step, made, rng):
+    """A and B become tensors, the newest more often; D an axis, I an index and N a number."""
+    tensors = [f"x{i}" for i in [*range(made), made - 1, made - 1]]
+    choices = {"A": tensors, "B": tensors, "D": [0, 1, -1, -2], "I": [0, 1, -1], "N": [2, 0.5]}
+    return re.sub(r"\b[ABDIN]\b", lambda found: str(rng.choice(choices[found[0]])), step)
+
+
 def program(seed):
     """Some inputs, and lines that PyTorch can run, but for perhaps the last."""
     rng = random.Random(seed)
@@ -62,11 +70,7 @@ def program(seed):
     lines, made = ["x3 = x0 * 1"], 4
     for _ in range(12):
         kind = rng.choice([VIEWS, VIEWS, COPIES, COPIES, WRITES])
-        choices = {"D": [0, 1, -1, -2], "I": [0, 1, -1], "N": [2, 0.5]}
-        choices["A"] = choices["B"] = [f"x{i}" for i in [*range(made), made - 1, made - 1]]
-        line = re.sub(
-            r"\b[ABDIN]\b", lambda m: str(rng.choice(choices[m[0]])), rng.choice(steps(kind))
-        )  # noqa: B023
+        line = filled_in(rng.choice(steps(kind)), made, rng)
         line = line if kind is WRITES else f"x{made} = {line}"
         line = (
             f"with torch.no_grad(): {line}" if kind is not VIEWS and rng.random() < 0.05 else line
