@@ -16,7 +16,7 @@ MAX_CORPUS_CHARACTERS = 400_000_000
 MAX_TEXT_BYTES = 200_000_000  # of a text for a language model
 
 MAX_TRAINING_TOKENS = 512  # a side; one longer pair would take more memory than a whole batch
-MAX_KEYS = 200  # of a JSON file: every key is a column, and every row has a cell for each
+MAX_KEYS = 200  # columns of a workbook, or keys of a JSON file: every row has a cell for each
 MAX_BEAM, MAX_ALPHA = 64, 10
 MAX_TRACE_TOKENS = 256  # a trace keeps every head's weights, and a picture has to show them
 MAX_EXPLORER_TOKENS = 128  # of a sentence or a given target; its page holds those weights too

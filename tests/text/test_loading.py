@@ -6,6 +6,7 @@ import subprocess
 import sys
 import unicodedata
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -102,6 +103,14 @@ FORMATS = {
     "topic first": lambda p: {"a.tsv": tabs([("Unit", "en", "de"), *(("At home", *r) for r in p)])},
     "objects": lambda p: {"a.jsonl": jsonl({"id": 1, "en": s, "de": t} for s, t in p)},
     "nested": lambda p: {"a.jsonl": jsonl({"translation": {"en": s, "de": t}} for s, t in p)},
+    "array of records": lambda p: {"a.json": json.dumps([{"en": s, "de": t} for s, t in p])},
+    "array with indents": lambda p: {
+        "a.json": json.dumps([{"target": t, "source": s} for s, t in p], indent=2)
+    },
+    "array of arrays": lambda p: {"a.json": json.dumps(p, indent=1)},
+    "remarks on languages": lambda p: {
+        "a.tsv": tabs([("Unit", "English (Standard)", "German [du]"), *(("Home", *r) for r in p)])
+    },
     "arrays": lambda p: {"a.jsonl": jsonl(p)},
 }
 SAVED = {
@@ -240,6 +249,54 @@ def test_columns_by_number_or_by_any_name(load, columns):
     assert load({"a.csv": sheet(rows)}, columns=columns, header=header) == [("Salut.", "Hi.")]
 
 
+@pytest.mark.parametrize("english", ["English (Standard)", "Modern English", "english_v2", "EN"])
+def test_three_languages_get_a_question_that_their_names_answer(load, english):
+    rows = [("Russian", english, "German (Deutsch)"), *(("Привет.", *pair) for pair in PAIRS)]
+    with pytest.raises(UserError, match=r"More than two.*--columns.*1 'Russian', 2"):
+        load({"a.tsv": tabs(rows)})
+    for columns in "English,German", "en,de", "2,Deutsch":
+        assert load({"a.tsv": tabs(rows)}, columns=columns) == PAIRS
+
+
+def workbook(path, *sheets):
+    book = openpyxl.Workbook()  # its first sheet stays empty
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return [path]
+
+
+def test_a_workbook_is_read_as_its_sheet_shows(tmp_path, notices):
+    pairs = [*PAIRS, (12, "zwölf"), (3.5, "drei\nfünf"), ("Alone.", None)]
+    rows = [[], [None, "My words"], [None, "No.", "영어", "독일어"]]
+    rows += [[None, i, *pair] for i, pair in enumerate(pairs)]
+    data = workbook(tmp_path / "내 문장.XLSX", rows)
+    corpus = load_corpus(data, hold_out=False, notify=notices.append)
+    assert corpus.val == [*PAIRS, ("12", "zwölf"), ("3.5", "drei fünf")]
+    assert corpus.languages == ("en", "de")
+    assert "Dropped 1 row: one side is empty (first at row 15)." in notices
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ([PAIRS, PAIRS], "2 filled sheets"),
+        ([], "0 filled sheets"),
+        ([[(1, "Go."), (2, "No.")]], "Fewer than two"),
+        ([[*PAIRS, [None] * 300 + ["x"]]], "over 200 columns"),
+    ],
+)
+def test_a_workbook_that_leaves_doubt_is_refused(tmp_path, sheets, message):
+    with pytest.raises(UserError, match=message):
+        load_corpus(workbook(tmp_path / "a.xlsx", *sheets))
+
+
+def test_a_json_array_on_one_line_may_be_longer_than_any_other_line(load):
+    assert load(FORMATS["array of records"](PAIRS * 300)) == PAIRS * 300
+
+
 def test_json_is_read_by_key_whatever_the_first_record_lacks(load):
     records = [{"de": "Allein."}, {"en": None, "de": "Leer."}, {"de": "Ja.", "en": "Yes."}]
     files = {"a.jsonl": jsonl({"t": r} for r in [*records, {"en": "No.", "de": "Nein."}])}
@@ -306,9 +363,15 @@ def test_the_files_that_macos_leaves_behind_are_ignored(load):
         ({"a.csv": "Go.,Geh.\n"}, "0,1", "no column '0'"),
         ({"a.csv": "Go.,Geh.\n"}, "1,1", "two different columns"),
         ({"a.csv": "Go.,Geh.\n"}, "1", "two different columns"),
-        ({"a.jsonl": '["a", "b"]\n{"en": "a",\n'}, None, "line 2, is not one JSON record"),
-        ({"a.jsonl": '[{"en": "a", "de": "b"}]'}, None, "one on each line"),
-        ({"a.jsonl": "[" * 50_000}, None, "not one JSON record"),
+        ({"a.jsonl": '["a", "b"]\n{"en": "a",\n'}, None, "line 2, is not JSON"),
+        ({"a.json": '[\n{"en": "a", "de": "b"},\n{"en" "c"}]'}, None, "line 3, is not JSON"),
+        ({"a.json": '[{"en": "a", "de": "b"}, 7]'}, None, "record 2, is not JSON"),
+        ({"a.json": '[{"id": 1, "text": "Go."}]'}, None, "Fewer than two"),
+        ({"a.json": "[]"}, None, "no sentence pairs"),
+        ({"a.csv": "source,input,output\nA book,Go.,Geh.\n"}, None, "More than two"),
+        ({"a.csv": "en-US,en-GB,de\na,b,c\n"}, "English,German", "more than one column"),
+        ({"a.csv": "zh-CN,en\na,b\n"}, "zh-TW,en", "no column 'zh-TW'"),
+        ({"a.jsonl": "[" * 50_000}, None, "not JSON"),
         ({"a.jsonl": '["a", "\\ud83d"]'}, None, "escape that is not text"),
         ({"a.jsonl": jsonl({f"word {i}": "Wort"} for i in range(300))}, None, "over 200 keys"),
     ],
@@ -398,6 +461,22 @@ def test_validation_shares_no_source_sentence_with_training(drawn):
     assert sorted(train + val) == sorted(pairs)
     assert not {t.split()[0] for _, t in train} & {t.split()[0] for _, t in val}
     assert split_pairs(pairs[::-1]) == (train[::-1], val[::-1])
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30))))
+def test_no_validation_pair_has_its_mirror_in_training(drawn):
+    pairs = [(f"Line {a}.", f"Zeile {b}.") for a, b in [*drawn, (98, 98), (99, 99)]]
+    pairs += [(b.lower(), a) for a, b in pairs]
+    train, val = split_pairs(pairs)
+    assert train and val and sorted(train + val) == sorted(pairs)
+    assert not {(b.lower(), a.lower()) for a, b in val} & {(a.lower(), b.lower()) for a, b in train}
+    assert split_pairs(pairs[::-1]) == (train[::-1], val[::-1])
+
+
+def test_a_common_translation_does_not_tie_its_sources_together():
+    pairs = [(f"Line {i}.", "Ja.") for i in range(99)] + [("Ja.", "Yes.")]
+    assert len(split_pairs(pairs)[1]) == 10
 
 
 @pytest.mark.parametrize(("size", "held_out"), [(2, 1), (500, 50), (20_000, 1000)])

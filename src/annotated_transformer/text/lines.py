@@ -21,7 +21,7 @@ ENCODING_HINT = (
     "(Windows often writes cp949 for Korean, cp1252 for Western languages, or utf-16)."
 )
 _OTHER_KINDS = {  # by how the file begins
-    "PK\3\4": 'a zip archive, or a workbook. Unpack it, or save its sheet as "CSV UTF-8"',
+    "PK\3\4": "a zip archive, or a workbook. Unpack it. Only --data reads a FILE.xlsx",
     "\udcd0\udccf\x11": 'an old Office file. Save its sheet as "CSV UTF-8"',
     "PAR1\x15": "a Parquet file. Convert it, with pandas.read_parquet(FILE).to_json("
     "'pairs.jsonl', orient='records', lines=True)",
@@ -32,7 +32,9 @@ _OTHER_KINDS = {  # by how the file begins
 }
 
 
-def read_lines(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str]:
+def read_lines(
+    path: str | Path | None, encoding: str = "utf-8", longest: int = limits.MAX_LINE_CHARACTERS
+) -> Iterator[str]:
     """The lines of a file, a `.gz` file or (for None) standard input, each as soon as it comes.
 
     A line ends at LF or CRLF, or at CR in a file of such lines, and at nothing else. Line ends
@@ -41,17 +43,18 @@ def read_lines(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str
     name = "Standard input" if path is None else str(path)
     try:
         with _open(path, encoding) as file:
-            for number, line in enumerate(_split(file), start=1):
+            for number, line in enumerate(_split(file, longest + 3), start=1):
                 line = line.removeprefix("\ufeff")
-                if number == 1 and (what := _other_kind(line)):
-                    raise UserError(f"{name} is {what}.")
+                for magic, what in _OTHER_KINDS.items() if number == 1 else ():
+                    if re.match(magic, line):
+                        raise UserError(f"{name} is {what}.")
                 if bad := NOT_TEXT.search(line):
                     cause = "holds a NUL byte" if bad[0] == "\0" else f"is not {encoding}"
                     raise UserError(f"{name}, line {number}, {cause}. {ENCODING_HINT}")
-                if len(line) > limits.MAX_LINE_CHARACTERS:
+                if len(line) > longest:
                     raise UserError(
-                        f"{name}, line {number}, is over the limit of "
-                        f"{limits.MAX_LINE_CHARACTERS:,} characters. Put one sentence on each line."
+                        f"{name}, line {number}, is over the limit of {longest:,} characters. "
+                        "Put one sentence on each line."
                     )
                 yield line
     except LookupError:
@@ -64,8 +67,7 @@ def read_lines(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str
         raise UserError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
 
 
-def _split(file: IO[str]) -> Iterator[str]:
-    size = limits.MAX_LINE_CHARACTERS + 3  # room for a mark and an end
+def _split(file: IO[str], size: int) -> Iterator[str]:
     text = file.readline(size)
     inside = text.rstrip("\r\n").count("\r")
     following = file.readline(size) if inside > 1 else None  # a typist's next line is not awaited
@@ -84,15 +86,13 @@ def _split(file: IO[str]) -> Iterator[str]:
         yield line.removesuffix("\n").removesuffix("\r").replace("\r", " ")
 
 
-def _other_kind(start: str) -> str | None:
-    return next((what for magic, what in _OTHER_KINDS.items() if re.match(magic, start)), None)
-
-
-def read_corpus_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+def read_corpus_lines(
+    path: Path, encoding: str = "utf-8", longest: int = limits.MAX_LINE_CHARACTERS
+) -> list[str]:
     """All the lines of one file of a corpus. Reading stops as soon as it proves too large."""
     lines: list[str] = []
     characters = 0
-    for line in read_lines(path, encoding):
+    for line in read_lines(path, encoding, longest):
         lines.append(line)
         characters += len(line)
         if len(lines) > limits.MAX_PAIRS or characters > limits.MAX_CORPUS_CHARACTERS:

@@ -1,16 +1,16 @@
 """What `--data` names, as a corpus: one of ours, one table, or two aligned files."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from annotated_transformer import limits
 from annotated_transformer.errors import UserError
+from annotated_transformer.notices import to_stderr
 from annotated_transformer.text.column_names import language
 from annotated_transformer.text.corpus import Corpus, Pair, drawn, sentence_key
 from annotated_transformer.text.multi30k import load_multi30k, multi30k_available
-from annotated_transformer.text.readers import read_aligned, read_table
+from annotated_transformer.text.readers import read_table
 from annotated_transformer.text.tables import Notify, quote, table_corpus
 from annotated_transformer.text.tatoeba import load_everyday, load_tatoeba, tatoeba_available
 from annotated_transformer.text.toy import toy_corpus
@@ -24,10 +24,6 @@ BUILT_IN = {
 MAX_HELD_OUT = 1000  # source sentences; more would only make validation slower
 
 
-def _to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
 def load_corpus(
     data: Sequence[str | Path],
     *,
@@ -35,7 +31,7 @@ def load_corpus(
     header: bool | None = None,
     encoding: str = "utf-8",
     hold_out: bool = True,
-    notify: Notify = _to_stderr,
+    notify: Notify = to_stderr,
 ) -> Corpus:
     """Read `[name]` from BUILT_IN, `[table]` or `[source file, target file]`.
 
@@ -53,6 +49,22 @@ def load_corpus(
         corpus = BUILT_IN[str(data[0])]()
         return _held_apart(corpus.reversed()) if backwards else corpus
 
+    paths = files_of(data)
+    longest = limits.MAX_TRAINING_CHARACTERS if hold_out else limits.MAX_LINE_CHARACTERS
+    chosen = "1,2" if len(paths) == 2 and columns is None else columns
+    read = table_corpus(read_table(paths, encoding), chosen, header, longest, notify)
+    corpus = named_after(read, paths, columns)
+    notify(f"Pairs read: {len(corpus.val):,}. The first:")
+    for source, target in corpus.val[:3]:
+        notify(f"  {quote(source)} -> {quote(target)}")
+    if not hold_out:
+        return corpus
+    train, val = split_pairs(corpus.val)
+    notify(f"Training on {len(train):,}, and holding out {len(val):,} for validation.")
+    return replace(corpus, train=train, val=val)
+
+
+def files_of(data: Sequence[str | Path]) -> list[Path]:
     # macOS leaves ._NAME beside NAME on shared disks and in archives, where a wildcard finds it.
     paths = [Path(name).expanduser() for name in data if not Path(name).name.startswith("._")]
     if len(paths) not in (1, 2):
@@ -62,37 +74,21 @@ def load_corpus(
             raise UserError(
                 f"There is no file {path}. --data takes {', '.join(BUILT_IN)}, or your files."
             )
-    if len(paths) == 1:
-        table = read_table(paths[0], encoding)
-    else:
-        table = read_aligned(paths[0], paths[1], encoding)
-    longest = limits.MAX_TRAINING_CHARACTERS if hold_out else limits.MAX_LINE_CHARACTERS
-    read = table_corpus(table, columns, header, longest, notify)
-    pairs, languages = read.val, read.languages
-    if languages is None and len(paths) == 2 and columns is None:
-        a, b = map(_language_of_file, paths)
-        languages = (a, b) if a and b else None
+    return paths
 
-    notify(f"Pairs read: {len(pairs):,}. The first:")
-    for source, target in pairs[:3]:
-        notify(f"  {quote(source)} -> {quote(target)}")
-    name = " + ".join(path.name for path in paths)
-    if not hold_out:
-        return Corpus(name, train=[], val=pairs, languages=languages)
-    train, val = split_pairs(pairs)
-    notify(f"Training on {len(train):,}, and holding out {len(val):,} for validation.")
-    return Corpus(name, train, val, languages=languages)
+
+def named_after(corpus: Corpus, paths: list[Path], columns: str | None) -> Corpus:
+    """With its files' names, and the languages in those of two such as train.en and train.ko.gz."""
+    if corpus.languages is None and len(paths) == 2 and columns is None:
+        a, b = (language(path.name.removesuffix(".gz").removesuffix(".txt")) for path in paths)
+        corpus = replace(corpus, languages=(a, b) if a and b else None)
+    return replace(corpus, name=" + ".join(path.name for path in paths))
 
 
 def _held_apart(corpus: Corpus) -> Corpus:
     """One German sentence may translate several English ones, and so be in two splits."""
     held = {sentence_key(source) for source, _ in corpus.val + corpus.test}
     return replace(corpus, train=[p for p in corpus.train if sentence_key(p[0]) not in held])
-
-
-def _language_of_file(path: Path) -> str | None:
-    """ "en", from train.en, train.en.gz or english.txt."""
-    return language(path.name.removesuffix(".gz").removesuffix(".txt").rpartition(".")[2])
 
 
 def is_here(data: Sequence[str | Path]) -> bool:
@@ -109,9 +105,21 @@ def split_pairs(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
     """Training and validation pairs. A tenth of the source sentences is held out, 1,000 at most.
 
     A sentence takes all its translations with it, and "Go." counts as the same sentence as "go!".
-    Otherwise validation would reward a model for remembering.
+    A pair takes its mirror image too. Otherwise validation would reward a model for remembering.
     """
-    keys = [sentence_key(source) for source, _ in pairs]
+    both = [(sentence_key(source), sentence_key(target)) for source, target in pairs]
+    joined: dict[str, str] = {}  # to a sentence that it must stay with, and that sorts before it
+
+    def first(key: str) -> str:
+        while key in joined:
+            key = joined[key]
+        return key
+
+    for mirrored in set(both) & {(b, a) for a, b in both}:
+        a, b = sorted(map(first, mirrored))
+        if a != b:
+            joined[b] = a
+    keys = [first(source) for source, _ in both]
     distinct = set(keys)
     if len(distinct) < 2:
         raise UserError("Training needs at least two different source sentences. Add more pairs.")
