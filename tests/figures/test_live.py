@@ -198,7 +198,7 @@ def test_the_reader_chooses_which_sentence_to_look_into(page, everyday):
     unbroken, changed = translations(page)
     assert unbroken != changed and unbroken.split(".")[0] == changed.split(".")[0]
     assert translate(page, "www.example.com") == ["www.example.com"]
-    assert not page.locator(".at-heat").is_visible()
+    assert not page.locator(".at-heat:visible").count()
 
 
 @pytest.mark.parametrize(

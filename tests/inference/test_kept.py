@@ -2,12 +2,14 @@
 
 import copy
 import re
+from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotated_transformer import Translator
+from annotated_transformer.figures import live
 from annotated_transformer.inference.kept import sentences_of
 from annotated_transformer.text.tokenizer import EOS
 from benchmarks.kept import in_the_page, measure
@@ -133,6 +135,21 @@ def test_no_character_of_any_line_is_lost(everyday, line):
     """A model that copies its source must give the line back, though a tag may move a little."""
     [found] = writing(copy.copy(everyday), str).translate([line])
     assert sorted(found.replace(" ", "")) == sorted(line.replace(" ", "") if line.strip() else "")
+
+
+def test_the_live_page_reads_any_line_as_python_does(translator, browser):
+    dice = Random(0)
+    bits = [*BITS.split(), *"\t。」“…\xadﬁ\xa0\n€", "Dr.", "<br>", "👍🏽", "> ", *" " * 15]
+    lines = ["a" * (i % 2) + "".join(dice.choices(bits, k=10)) for i in range(1000)]
+    read = """([engine, rules, lines]) => {
+        const read_line = new Function(`${engine}; return read_line;`)();
+        return lines.map((line) => read_line(line, rules).map((part) => part.source ?? part));
+    }"""
+    with browser.new_page() as page:
+        found = page.evaluate(read, [live._engine(), live._rules(translator), lines])
+    for line, theirs in zip(lines, found):
+        ours = [getattr(part, "source", part) for part in translator.parts(line)]
+        assert list(filter(None, theirs)) == list(filter(None, ours)), line
 
 
 def test_multi30k_and_a_model_of_whole_lines_are_given_the_text_as_it_is(translator):
