@@ -113,6 +113,7 @@ def _unscale(model: Transformer) -> Transformer:
     for module in list(model.modules()):
         if isinstance(module, MultiHeadAttention):
             module.attention = UnscaledAttention()
+    vars(model)["suits_cache"] = True  # it mixes positions just as Eq. 1 does
     return model
 
 
