@@ -116,6 +116,7 @@ def run(tmp_path_factory):
         files[f"accident{i}.py"] = f"{imports}KEPT = {str(kept)!r}\n{first(line)}"
     for name, content in files.items():
         save(folder / name, content)
+    (folder / "empty").mkdir()
     before, marks = contents(root), tmp_path_factory.mktemp("marks") / "marks.csv"
     with (
         contextlib.chdir(folder),
@@ -140,7 +141,7 @@ def test_right_work_passes(rows, student):
 
 
 def test_every_student_has_one_row(rows):
-    assert len(rows) == len(PASSING) + len(ACCIDENTS) + 12
+    assert len(rows) == len(PASSING) + len(ACCIDENTS) + 13
     assert rows["김하나"]["passed"] == "2" and rows["'=1+1.py"]["causal_mask"] == "failed"
 
 
@@ -148,6 +149,7 @@ def test_work_that_cannot_be_read_has_the_reason_under_its_own_name(rows):
     assert "gone.py ended Python itself, with the exit status 3" in rows["gone.py"]["error"]
     assert "not a .py file" in rows["packed.zip"]["error"]
     assert "class/scratch/scratch.py stopped (SyntaxError" in rows["scratch"]["notes"]
+    assert "class/empty holds no .py file" in rows["empty"]["error"]
     assert "b.py ended Python" in rows["dies"]["notes"]
 
 
@@ -181,6 +183,7 @@ def test_files_from_canvas_are_gathered_by_student(rows):
 def test_no_file_is_changed_and_none_is_made(run):
     rows, _, before, after = run
     assert after == before
+    assert rows["writes"]["passed"] == rows["tidy"]["passed"] == "1"
     assert {rows[f"accident{i}.py"]["causal_mask"] for i in range(len(ACCIDENTS))} == {"failed"}
 
 

@@ -164,6 +164,10 @@ def test_without_a_check_an_answer_is_taken_at_the_end_of_its_cell(tmp_path):
     assert status_of(tmp_path, [START, unchecked, "K = 0"], {}) == "passed"
 
 
+def test_a_count_that_is_no_number_is_passed_over(tmp_path):
+    assert status_of(tmp_path, [START, RIGHT], {0: "*", 1: 2}) == "passed"
+
+
 def test_what_only_looks_at_a_constant_is_not_run(tmp_path):
     cells = [
         START,

@@ -28,11 +28,16 @@ def _read(file: Path) -> list[Cell]:
     try:
         cells = [c for c in json.loads(file.read_bytes())["cells"] if c["cell_type"] == "code"]
         return [
-            Cell(f"{file}, code cell {i}", "".join(cell["source"]), cell.get("execution_count"))
+            Cell(f"{file}, code cell {i}", "".join(cell["source"]), _count(cell))
             for i, cell in enumerate(cells, start=1)
         ]
     except (ValueError, LookupError, TypeError):
         raise UserError(f"{file} is not a whole notebook: save or download it again") from None
+
+
+def _count(cell: dict[str, object]) -> int | None:
+    count = cell.get("execution_count")
+    return count if isinstance(count, int) else None  # "*", if it was saved while it ran
 
 
 def code_of(file: Path) -> str:

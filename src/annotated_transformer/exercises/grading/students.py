@@ -30,6 +30,7 @@ class Student:
 
     def copy_to(self, folder: Path, note: Note) -> Path:
         """Returns the copy of `work`."""
+        folder.mkdir()
         if self.uploads:
             for age, file in enumerate(reversed(self.uploads)):
                 name = RESUBMITTED.sub(".py", CANVAS.sub(r"\g<name>", file.name))
