@@ -9,7 +9,8 @@ import pytest
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.text import multi30k as module
-from annotated_transformer.text.multi30k import load_multi30k, multi30k_available, multi30k_folder
+from annotated_transformer.text.downloads import corpus_folder
+from annotated_transformer.text.multi30k import load_multi30k, multi30k_available
 
 FILES = {name: gzip.compress(f"{name}\nmüde\u2028\x85.\n".encode()) for name in module.SHA256}
 
@@ -62,7 +63,7 @@ def test_a_failed_download_is_named_and_leaves_nothing_half_written(server, faul
     server.fault = fault
     with pytest.raises(UserError, match=r"val\.de\.gz.*MULTI30K_DIR"):
         load_multi30k()
-    kept = {path.name: path.read_bytes() for path in multi30k_folder().iterdir()}
+    kept = {path.name: path.read_bytes() for path in corpus_folder("multi30k").iterdir()}
     assert kept == {name: FILES[name] for name in ("train.en.gz", "train.de.gz", "val.en.gz")}
     server.fault = None
     assert len(load_multi30k().val) == 2
@@ -70,9 +71,9 @@ def test_a_failed_download_is_named_and_leaves_nothing_half_written(server, faul
 
 def test_a_damaged_file_is_refused_and_strays_are_ignored(server):
     corpus = load_multi30k()
-    (multi30k_folder() / "._train.de.gz").write_bytes(b"\0\5\26\7")
+    (corpus_folder("multi30k") / "._train.de.gz").write_bytes(b"\0\5\26\7")
     assert load_multi30k() == corpus
-    (multi30k_folder() / "train.de.gz").write_bytes(FILES["val.de.gz"])
+    (corpus_folder("multi30k") / "train.de.gz").write_bytes(FILES["val.de.gz"])
     with pytest.raises(UserError, match=r"train\.de\.gz has the wrong checksum"):
         load_multi30k()
 
@@ -80,7 +81,7 @@ def test_a_damaged_file_is_refused_and_strays_are_ignored(server):
 def test_the_default_folder_is_in_the_users_cache(tmp_path, monkeypatch):
     monkeypatch.delenv("MULTI30K_DIR", raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    assert multi30k_folder() == tmp_path / "annotated_transformer" / "multi30k"
+    assert corpus_folder("multi30k") == tmp_path / "annotated_transformer" / "multi30k"
 
 
 def test_the_real_splits_have_their_published_sizes(multi30k):

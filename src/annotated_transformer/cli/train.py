@@ -112,7 +112,7 @@ def train(
                 )
             say(f"{out} holds no run yet, so this one starts from the beginning.")
         origin = start_from or options.get("start_from")
-        start = Start.of(origin) if origin else None
+        start = Start(origin) if origin else None
         recipe = choose_recipe(folder, preset, steps, changes, start, "text" in options)
         if "text" not in options and "data" not in options:
             name = preset or recipe.name

@@ -32,6 +32,11 @@ def words(sentence: str) -> list[str]:
     return re.findall(r"\w+|[^\w\s]", sentence)
 
 
+def rows(table: str) -> list[list[str]]:
+    """A grammar's words. Commas part the rows, and spaces the forms in a row."""
+    return [row.split() for row in table.split(",")]
+
+
 def align(source_order: Sequence[Unit], target_order: Sequence[Unit]) -> AlignedPair:
     """Write the same units out in each language's order, and link the words that share a unit."""
     source = [(word, unit) for unit in source_order for word in words(unit.source)]
@@ -58,23 +63,19 @@ class Dice:
         return self.random() < probability
 
 
-def draw_splits(
-    draw: Callable[[], AlignedPair], first: Sequence[AlignedPair], total: int, every: int
-) -> dict[str, list[AlignedPair]]:
-    """`total` distinct pairs, `first` first. Of each `every`, one goes to val and one to test."""
-    pairs = {pair.source: pair for pair in first}
-    while len(pairs) < total:
-        pair = draw()
-        pairs.setdefault(pair.source, pair)
-    splits: dict[str, list[AlignedPair]] = {"train": [], "val": [], "test": []}
-    for i, pair in enumerate(pairs.values()):
-        splits[{every - 2: "val", every - 1: "test"}.get(i % every, "train")].append(pair)
-    return splits
+class Splits(dict[str, list[AlignedPair]]):
+    """`total` distinct pairs, `first` first. Of each 22, one goes to val and one to test."""
 
+    def __init__(self, draw: Callable[[], AlignedPair], first: Sequence[AlignedPair], total: int):
+        super().__init__(train=[], val=[], test=[])
+        pairs = {pair.source: pair for pair in first}
+        while len(pairs) < total:
+            pair = draw()
+            pairs.setdefault(pair.source, pair)
+        for i, pair in enumerate(pairs.values()):
+            self[{20: "val", 21: "test"}.get(i % 22, "train")].append(pair)
 
-def as_corpus(
-    name: str, splits: dict[str, list[AlignedPair]], languages: Pair | None = None
-) -> Corpus:
-    """The same splits without their links."""
-    plain = {split: [(p.source, p.target) for p in pairs] for split, pairs in splits.items()}
-    return Corpus(name, plain["train"], plain["val"], plain["test"], languages)
+    def corpus(self, name: str, languages: Pair) -> Corpus:
+        """The same splits without their links."""
+        train, val, test = ([(p.source, p.target) for p in pairs] for pairs in self.values())
+        return Corpus(name, train, val, test, languages)

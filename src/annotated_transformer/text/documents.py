@@ -4,6 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor
@@ -82,7 +83,7 @@ def encode_text(text: str, tokenizer: Tokenizer) -> Tensor:
     if not isinstance(tokenizer, Tokenizer):
         raise UserError("This model's tokenizer keeps no layout, so it cannot read running text.")
     encoded = (tokenizer.encode(chunk, add_special_tokens=False) for chunk in _chunks(text))
-    return torch.cat([torch.tensor(each.ids, dtype=torch.long) for each in encoded])
+    return torch.from_numpy(np.fromiter((i for each in encoded for i in each.ids), "int64"))
 
 
 def _chunks(text: str) -> list[str]:

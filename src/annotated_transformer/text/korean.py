@@ -8,31 +8,19 @@ noun shows its role, and takes one of two forms by whether the noun ends in a co
 import functools
 import unicodedata
 
-from annotated_transformer.text.alignment import (
-    AlignedPair,
-    Dice,
-    Unit,
-    align,
-    as_corpus,
-    draw_splits,
-)
+from annotated_transformer.text.alignment import AlignedPair, Dice, Splits, Unit, align, rows
 from annotated_transformer.text.corpus import Corpus
 
-
-def _rows(table: str) -> list[list[str]]:
-    return [row.split() for row in table.split(",")]
-
-
-PRONOUNS = _rows("I 나, we 우리, he 그, she 그녀")
-PEOPLE = _rows("""student 학생, teacher 선생님, doctor 의사, child 아이, singer 가수, cook 요리사,
+PRONOUNS = rows("I 나, we 우리, he 그, she 그녀")
+PEOPLE = rows("""student 학생, teacher 선생님, doctor 의사, child 아이, singer 가수, cook 요리사,
     boy 소년, girl 소녀, farmer 농부, painter 화가""")
-ANIMALS = _rows("dog 개, cat 고양이, bird 새, horse 말, rabbit 토끼")
-THINGS = _rows("bag 가방, hat 모자, ball 공, chair 의자, umbrella 우산, bicycle 자전거")
-TEXTS = _rows("book 책, letter 편지, novel 소설, poem 시")
-FOODS = _rows("apple 사과, banana 바나나, egg 달걀, tomato 토마토, potato 감자")
-ADJECTIVES = _rows("small 작은, big 큰, good 좋은")
-MANNERS = _rows("happy 행복한, kind 친절한, tired 피곤한")
-PLACES = _rows("park 공원, library 도서관, garden 정원, kitchen 부엌, classroom 교실")
+ANIMALS = rows("dog 개, cat 고양이, bird 새, horse 말, rabbit 토끼")
+THINGS = rows("bag 가방, hat 모자, ball 공, chair 의자, umbrella 우산, bicycle 자전거")
+TEXTS = rows("book 책, letter 편지, novel 소설, poem 시")
+FOODS = rows("apple 사과, banana 바나나, egg 달걀, tomato 토마토, potato 감자")
+ADJECTIVES = rows("small 작은, big 큰, good 좋은")
+MANNERS = rows("happy 행복한, kind 친절한, tired 피곤한")
+PLACES = rows("park 공원, library 도서관, garden 정원, kitchen 부엌, classroom 교실")
 
 # The English forms, the Korean present and past, and what the verb is done to.
 VERBS = [
@@ -51,7 +39,7 @@ VERBS = [
 
 def korean_corpus() -> Corpus:
     """3,000 pairs to train on, 150 to validate and 150 to test. No sentence comes twice."""
-    return as_corpus("korean", _splits(), ("en", "ko"))
+    return _splits().corpus("korean", ("en", "ko"))
 
 
 def aligned_pairs(split: str = "train") -> list[AlignedPair]:
@@ -60,11 +48,11 @@ def aligned_pairs(split: str = "train") -> list[AlignedPair]:
 
 
 @functools.cache
-def _splits() -> dict[str, list[AlignedPair]]:
+def _splits() -> Splits:
     dice = Dice(seed=1443)
     subject, copula, stop = Unit("I", "나는"), Unit("am a student", "학생이다"), Unit(".", ".")
     first = align([subject, copula, stop], [subject, copula, stop])
-    return draw_splits(lambda: _sentence(dice), [first], total=3300, every=22)
+    return Splits(lambda: _sentence(dice), [first], total=3300)
 
 
 def _sentence(dice: Dice) -> AlignedPair:

@@ -5,7 +5,6 @@ Elliott, Frank, Sima'an and Specia, "Multi30K: Multilingual English-German Image
 """
 
 import gzip
-from pathlib import Path
 
 from annotated_transformer.text.corpus import Corpus, Pair
 from annotated_transformer.text.downloads import checked_file, corpus_folder
@@ -30,14 +29,9 @@ SAMPLES = (  # our own sentences: records are published, and Multi30k's may not 
 )
 
 
-def multi30k_folder() -> Path:
-    """The folder named by MULTI30K_DIR, or else one in the user's cache."""
-    return corpus_folder("multi30k")
-
-
 def multi30k_available() -> bool:
     """Whether all six files are here. This never downloads."""
-    return all((multi30k_folder() / name).is_file() for name in SHA256)
+    return all((corpus_folder("multi30k") / name).is_file() for name in SHA256)
 
 
 def load_multi30k() -> Corpus:

@@ -10,15 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from annotated_transformer.text import toy_words as lexicon
-from annotated_transformer.text.alignment import (
-    AlignedPair,
-    Dice,
-    Unit,
-    align,
-    as_corpus,
-    draw_splits,
-    words,
-)
+from annotated_transformer.text.alignment import AlignedPair, Dice, Splits, Unit, align, words
 from annotated_transformer.text.corpus import Corpus
 
 __all__ = ["AlignedPair", "aligned_pairs", "toy_corpus", "words"]
@@ -51,7 +43,7 @@ class Clause(NamedTuple):
 
 def toy_corpus() -> Corpus:
     """6,000 pairs to train on, 300 to validate and 300 to test. No sentence comes twice."""
-    return as_corpus("toy", _splits(), ("en", "de"))
+    return _splits().corpus("toy", ("en", "de"))
 
 
 def aligned_pairs(split: str = "train") -> list[AlignedPair]:
@@ -60,14 +52,14 @@ def aligned_pairs(split: str = "train") -> list[AlignedPair]:
 
 
 @functools.cache
-def _splits() -> dict[str, list[AlignedPair]]:
+def _splits() -> Splits:
     dice = Dice(seed=2017)
     students = []
     for english, german, form in lexicon.PRONOUNS:
         subject = Subject([Unit(english, german)], form, english in lexicon.FEMALE)
         role = _profession(subject, lexicon.PROFESSIONS[0], adjective=None)
         students.append(_statement(Clause(subject.units, Unit(*lexicon.BE[form]), role)))
-    return draw_splits(lambda: _sentence(dice), students, total=6600, every=22)
+    return Splits(lambda: _sentence(dice), students, total=6600)
 
 
 def _sentence(dice: Dice) -> AlignedPair:
@@ -149,9 +141,8 @@ def _noun_phrase(dice: Dice, noun: lexicon.Noun, case: str, definite: float = 0.
         adjectives = lexicon.LOOKS if noun in lexicon.THINGS else lexicon.SIZES
     adjective = dice.pick(adjectives) if dice.chance(0.35) else None
     is_definite = noun.gender == "p" or dice.chance(definite)
-    return _decline(
-        Unit(noun.english, getattr(noun, case)), noun.gender, case, is_definite, adjective
-    )
+    unit = Unit(noun.english, getattr(noun, case))
+    return _decline(unit, noun.gender, case, is_definite, adjective)
 
 
 def _profession(subject: Subject, forms: list[str], adjective: list[str] | None) -> list[Unit]:

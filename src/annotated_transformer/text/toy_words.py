@@ -6,6 +6,8 @@ always "du", and a teacher is a "Lehrer" unless the subject of the sentence is f
 
 from typing import NamedTuple
 
+from annotated_transformer.text.alignment import rows
+
 
 class Noun(NamedTuple):
     english: str
@@ -24,16 +26,11 @@ class Verb(NamedTuple):
 
 def _nouns(table: str) -> list[Noun]:
     """Rows of English, gender and German forms. A form that is left out repeats the one before."""
-    rows = [row.split() for row in table.split(",")]
-    return [Noun(*row, *[row[-1]] * (5 - len(row))) for row in rows]
+    return [Noun(*row, *[row[-1]] * (5 - len(row))) for row in rows(table)]
 
 
 def _verb(english: str, german: str, objects: list[Noun], case: str = "accusative") -> Verb:
     return Verb(english.split(), german.split(), objects, case)
-
-
-def _rows(table: str) -> list[list[str]]:
-    return [row.split() for row in table.split(",")]
 
 
 PEOPLE = _nouns("""man m Mann, woman f Frau, child n Kind, boy m Junge Jungen, girl n Mädchen,
@@ -50,7 +47,7 @@ FOODS = _nouns("apple m Apfel, cake m Kuchen, banana f Banane, pizza f Pizza, eg
 FEMALE = {"she", "woman", "girl", "mother", "women"}
 
 # English, then the masculine, feminine, masculine plural and feminine plural.
-PROFESSIONS = _rows("""student Student Studentin Studenten Studentinnen,
+PROFESSIONS = rows("""student Student Studentin Studenten Studentinnen,
     teacher Lehrer Lehrerin Lehrer Lehrerinnen, doctor Arzt Ärztin Ärzte Ärztinnen,
     cook Koch Köchin Köche Köchinnen, singer Sänger Sängerin Sänger Sängerinnen,
     artist Künstler Künstlerin Künstler Künstlerinnen, baker Bäcker Bäckerin Bäcker Bäckerinnen,
@@ -58,24 +55,24 @@ PROFESSIONS = _rows("""student Student Studentin Studenten Studentinnen,
     dancer Tänzer Tänzerin Tänzer Tänzerinnen, painter Maler Malerin Maler Malerinnen,
     engineer Ingenieur Ingenieurin Ingenieure Ingenieurinnen""")
 
-STATES = _rows("""tired müde, happy glücklich, sad traurig, hungry hungrig, young jung, old alt,
+STATES = rows("""tired müde, happy glücklich, sad traurig, hungry hungrig, young jung, old alt,
     sick krank, strong stark, friendly freundlich, clever klug""")
-LIVING = _rows("young jung, old alt, small klein, tired müde, happy glücklich, hungry hungrig")
-SKILLED = _rows("good gut, young jung, new neu, famous berühmt")
-LOOKS = _rows("red rot, blue blau, green grün, black schwarz, white weiß, new neu, old alt")
-SIZES = _rows("small klein, big groß, good gut")
+LIVING = rows("young jung, old alt, small klein, tired müde, happy glücklich, hungry hungrig")
+SKILLED = rows("good gut, young jung, new neu, famous berühmt")
+LOOKS = rows("red rot, blue blau, green grün, black schwarz, white weiß, new neu, old alt")
+SIZES = rows("small klein, big groß, good gut")
 
 # A verb agrees with its subject in one of five forms: ich, du, er, wir (the infinitive too), sie.
 PRONOUNS = [("I", "ich", 0), ("you", "du", 1), ("he", "er", 2), ("she", "sie", 2)]
 PRONOUNS += [("we", "wir", 3), ("they", "sie", 4)]
-BE = _rows("am bin, are bist, is ist, are sind, are sind")
-HAVE = _rows("have habe, have hast, has hat, have haben, have haben")
-KNOW = _rows("know weiß, know weißt, knows weiß, know wissen, know wissen")
-THINK = _rows("think denke, think denkst, thinks denkt, think denken, think denken")
+BE = rows("am bin, are bist, is ist, are sind, are sind")
+HAVE = rows("have habe, have hast, has hat, have haben, have haben")
+KNOW = rows("know weiß, know weißt, knows weiß, know wissen, know wissen")
+THINK = rows("think denke, think denkst, thinks denkt, think denken, think denken")
 MODALS = [
-    _rows("can kann, can kannst, can kann, can können, can können"),
-    _rows("must muss, must musst, must muss, must müssen, must müssen"),
-    _rows("will werde, will wirst, will wird, will werden, will werden"),
+    rows("can kann, can kannst, can kann, can können, can können"),
+    rows("must muss, must musst, must muss, must müssen, must müssen"),
+    rows("will werde, will wirst, will wird, will werden, will werden"),
 ]
 
 VERBS = [
@@ -96,7 +93,7 @@ VERBS = [
     _verb("dance dances danced", "tanze tanzt tanzt tanzen tanzen getanzt", []),
     _verb("work works worked", "arbeite arbeitest arbeitet arbeiten arbeiten gearbeitet", []),
 ]
-ADVERBS = _rows("today heute, now jetzt, sometimes manchmal, perhaps vielleicht")
+ADVERBS = rows("today heute, now jetzt, sometimes manchmal, perhaps vielleicht")
 PLACES = [
     [("in the", "im"), ("park", "Park")],
     [("in the", "im"), ("garden", "Garten")],

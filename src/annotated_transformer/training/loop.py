@@ -1,6 +1,7 @@
 """The loop around `Trainer.update`: log, validate, and save so that nothing can lose the run."""
 
 import copy
+import math
 import signal
 import threading
 import time
@@ -13,21 +14,67 @@ from typing import Any
 import torch
 from torch import nn
 
-from annotated_transformer.inference.folder import save_model, tokenizer_bytes
+from annotated_transformer.errors import UserError
+from annotated_transformer.inference.folder import for_disk, save_model, tokenizer_bytes
 from annotated_transformer.inference.scores import perplexity_of_batches
 from annotated_transformer.language.architecture import Build
 from annotated_transformer.notices import Bar
-from annotated_transformer.training import processes, records, run_folder
+from annotated_transformer.training import processes, run_folder
 from annotated_transformer.training.averaging import average
 from annotated_transformer.training.cost import duration
-from annotated_transformer.training.history import LOG_EVERY, History, diverged
-from annotated_transformer.training.language_data import PreparedText
-from annotated_transformer.training.prepare import Prepared
+from annotated_transformer.training.prepare import Prepared, PreparedText
 from annotated_transformer.training.trainer import Trainer
 
+LOG_EVERY = 25  # steps
 SAVE_EVERY = 60.0  # seconds, at the least
 SAVE_SECONDS, SAVE_BYTES = 3.0, 100e6  # after a save that costs more, the wait is longer
 ESTIMATE_AFTER = 10.0  # seconds
+
+
+@dataclass
+class History:
+    """The log and the best weights: plain values and tensors, which a checkpoint can hold."""
+
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    losses: list[torch.Tensor] = field(default_factory=list)  # one for each step since the last row
+    target_tokens: int = 0
+    seconds: float = 0.0
+    best: list[dict[str, Any]] = field(default_factory=list)
+
+    def read_losses(self, step: int) -> list[float]:
+        """The losses since the last row. Reading them waits for the device to catch up."""
+        losses = torch.stack([loss.cpu() for loss in self.losses]).tolist() if self.losses else []
+        for at, loss in enumerate(losses, start=step - len(losses) + 1):
+            if not math.isfinite(loss):
+                raise diverged(f"the loss became {loss} at step {at:,}")
+        return losses
+
+    def add_row(self, step: int, rate: float) -> dict[str, Any]:
+        """A row of `metrics.jsonl`. Its loss is the mean over the steps since the row before."""
+        losses = self.read_losses(step)
+        self.losses = []
+        row = {
+            "step": step,
+            "loss": round(sum(losses) / len(losses), 5),
+            "lr": rate,
+            "target_tokens": self.target_tokens,
+            "seconds": round(self.seconds, 3),
+        }
+        self.rows.append(row)
+        return row
+
+    def consider(self, model: nn.Module, step: int, perplexity: float, keep: int) -> None:
+        """Remember these weights if they are among the `keep` best on the validation set."""
+        if keep and (len(self.best) < keep or perplexity < self.best[-1]["perplexity"]):
+            self.best.append({"step": step, "perplexity": perplexity, "weights": for_disk(model)})
+            self.best = sorted(self.best, key=lambda entry: entry["perplexity"])[:keep]
+
+
+def diverged(what: str) -> UserError:
+    return UserError(
+        f"{what}, so the run has stopped. Its last checkpoint, if it made one, is untouched. "
+        "Start again in another --out, with a lower --peak-rate or a longer --warmup."
+    )
 
 
 @dataclass
@@ -129,31 +176,29 @@ class Run:
         save_model(self.out, model, data.tokenizer, *search, self.build, **data.about)
         run_folder.write_metrics(self.out, self.history.rows)
 
-    def describe(self, name: str) -> dict[str, Any]:
-        """The part of the record that is known before training."""
+    def record(self, name: str, made_by: dict[str, Any]) -> dict[str, Any]:
+        """What was run, and what came of it. Its validation is of the model that was saved."""
+        trainer, data, model = self.trainer, self.data, self.kept_model()
+        steps, found = sorted(entry["step"] for entry in self.history.best), {}
+        if data.val and processes.rank() == 0:
+            last = self.history.rows[-1]["val_perplexity"]
+            found["perplexity"] = perplexity_of_batches(model, data.val) if steps else last
+            found |= data.scores(model) if isinstance(data, PreparedText) else {}
         return {
-            "recipe": asdict(self.data.recipe),
-            "seed": self.trainer.seed,
+            "recipe": asdict(data.recipe),
+            "seed": trainer.seed,
             "starting_weights": self.settings["starting weights"],  # a checksum; None if random
             "data": name,
-            **self.data.sizes(),
-            "device": self.trainer.device.type,
+            **data.sizes(),
+            "device": trainer.device.type,
             "processes": processes.count(),
-            "plain": self.trainer.objective.plain,
+            "plain": trainer.objective.plain,
             "torch": str(torch.__version__),
-            **records.made_by(self.trainer),
+            **made_by,
+            "kept_steps": steps or [trainer.step],
+            "validation": found,
+            "metrics": self.history.rows,
         }
-
-    def results(self) -> dict[str, Any]:
-        """The rest of the record. Its validation is of the model that was saved."""
-        steps, model = sorted(entry["step"] for entry in self.history.best), self.kept_model()
-        found: dict[str, float] = {}
-        if self.data.val and processes.rank() == 0:
-            last = self.history.rows[-1]["val_perplexity"]
-            found["perplexity"] = perplexity_of_batches(model, self.data.val) if steps else last
-            found |= self.data.scores(model) if isinstance(self.data, PreparedText) else {}
-        kept = steps or [self.trainer.step]
-        return {"kept_steps": kept, "validation": found, "metrics": self.history.rows}
 
 
 @contextmanager

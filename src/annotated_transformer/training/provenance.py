@@ -42,11 +42,13 @@ def corpus_of(folder: RunFolder, reading: dict[str, Any]) -> Corpus | None:
 
 def trained_on(folder: RunFolder, corpus: Corpus | None = None) -> list[Pair]:
     """The pairs that the model and its forebears learned from. Empty if any cannot be found."""
-    corpus = corpus or corpus_of(folder, reading_of(folder))
-    recipe = folder.recipe if folder.settings else SMALL
-    pairs = corpus.train + corpus.toy[: recipe.toy_pairs] if corpus else []
-    if pairs and folder.settings.get("starting weights"):
+    pairs, seen = [], []  # a forebear's folder may since have been given to its own descendant
+    while folder.path not in seen and (corpus := corpus or corpus_of(folder, reading_of(folder))):
+        recipe = folder.recipe if folder.settings else SMALL
+        pairs += corpus.train + corpus.toy[: recipe.toy_pairs]
+        if not folder.settings.get("starting weights"):
+            return pairs
+        seen.append(folder.path)
         parent = find_model(folder.options.get("start_from", folder.path))
-        earlier = [] if parent == folder.path else trained_on(RunFolder.read(parent))
-        return pairs + earlier if earlier else []
-    return pairs
+        folder, corpus = RunFolder.read(parent), None
+    return []

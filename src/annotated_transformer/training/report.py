@@ -30,14 +30,9 @@ def read_record(folder: str | Path) -> dict[str, Any]:
 
 def _command(record: dict[str, Any], saved: RunFolder) -> str:
     """People print and share it, so it names the data's files and not where they lie."""
-    recipe, seed, options, build = (
-        saved.recipe,
-        record["seed"],
-        saved.options,
-        saved.settings.get("build"),
-    )
+    recipe, seed, options = saved.recipe, record["seed"], saved.options
     out, is_text = f"runs/{recipe.name}", "pairs" not in record
-    if build:  # no command can name a reader's own code
+    if build := saved.settings.get("build"):  # no command can name a reader's own code
         origin = ", start_from=MODEL" if record["starting_weights"] else ""
         return f"train(corpus, {recipe!r}, {out!r}, seed={seed}, build={build}{origin})"
     start = PRESETS.get(recipe.name, TEXT if is_text else TINY)
@@ -61,6 +56,11 @@ def _command(record: dict[str, Any], saved: RunFolder) -> str:
     return f"{torchrun if record['processes'] > 1 else 'annotated-transformer'} {shlex.join(words)}"
 
 
+def _percent(head: list[list[float]]) -> list[str]:
+    """A row is a string: as lists, they would fill 8,000 lines of the record."""
+    return [" ".join(f"{100 * weight:.0f}" for weight in row) for row in head]
+
+
 def scored(
     folder: str | Path, splits: dict[str, list[Pair]], build: Build | None = None
 ) -> dict[str, Any]:
@@ -69,17 +69,9 @@ def scored(
     with suppress(UserError):  # a reader's own attention may have no weights to show
         trace = translator.trace(SAMPLES[2])
         cross = [] if trace.cross is None else trace.cross.tolist()
-        record["attention"] = {
-            "source": trace.source,
-            "target": trace.target,
-            "cross_percent": [  # a row is a string: as lists, they would fill 8,000 lines
-                [
-                    [" ".join(f"{100 * weight:.0f}" for weight in row) for row in head]
-                    for head in layer
-                ]
-                for layer in cross
-            ],
-        }
+        percent = [[_percent(head) for head in layer] for layer in cross]
+        words = {"source": trace.source, "target": trace.target}
+        record["attention"] = words | {"cross_percent": percent}
     record["samples"] = list(zip(SAMPLES, translator.translate(SAMPLES), strict=True))
     record["scores"] = {}
     for name, pairs in splits.items():

@@ -19,8 +19,7 @@ from annotated_transformer.text.corpus import Corpus
 from annotated_transformer.text.documents import Text
 from annotated_transformer.training import processes, records, run_folder
 from annotated_transformer.training.cost import LESS_MEMORY, check_cpu
-from annotated_transformer.training.history import History
-from annotated_transformer.training.loop import Run
+from annotated_transformer.training.loop import History, Run
 from annotated_transformer.training.prepare import prepare
 from annotated_transformer.training.presets import Recipe
 from annotated_transformer.training.run_folder import RunFolder
@@ -56,8 +55,9 @@ def train(
     leader = processes.rank() == 0
     notify = notify if leader else lambda message: None
     with ExitStack() as stack:
-        folder = stack.enter_context(run_folder.opened(out, resume))
-        saved, options = folder.checkpoint(), folder.options | (options or {})
+        if not isinstance(out, RunFolder):  # or else the caller has opened it
+            out = stack.enter_context(run_folder.opened(out, resume))
+        folder, saved, options = out, out.checkpoint(), out.options | (options or {})
         settings = {
             "seed": seed,
             "processes": processes.count(),
@@ -65,7 +65,7 @@ def train(
             "starting weights": None,
             "build": build_name(build),
         }
-        start = Start.of(start_from, build) if start_from is not None else None
+        start = Start(start_from, build) if isinstance(start_from, str | Path) else start_from
         if start and saved and start.began(folder):  # all that it gave is in the checkpoint
             recipe = replace(recipe, model=folder.recipe.model)
             settings["starting weights"] = folder.settings["starting weights"]
@@ -95,23 +95,23 @@ def train(
             model = start.stored.model if start and not saved else data.recipe.new_model(build)
         trainer = Trainer(model.to(mine), data.recipe, seed, plain=plain)
         run = Run(folder.path, settings, data, trainer, notify, build)
-        record = run.describe(corpus.name)
+        made_by, sizes = records.made_by(trainer), data.sizes()
         if saved:
             trainer.load_state_dict(saved.pop("trainer"))
             run.history = History(**saved["history"])
             notify(f"Resuming after step {trainer.step:,} of {data.recipe.steps:,}.")
         elif mine.type == "cpu":
-            check_cpu(data.recipe, record["parameters"], trainer.dtype, notify)
+            check_cpu(data.recipe, made_by["parameters"], trainer.dtype, notify)
         if leader:
             folder.remember(settings, options)
-        pairs, tokens = record.get("pairs"), record["target_tokens_per_epoch"]
+        pairs, tokens = sizes.get("pairs"), sizes["target_tokens_per_epoch"]
         notify(
-            f"Training {recipe.name} ({record['parameters']:,} parameters) on "
+            f"Training {recipe.name} ({made_by['parameters']:,} parameters) on "
             f"{f'{pairs:,} pairs' if pairs else f'{tokens:,} tokens'}: "
-            f"{record['hardware']}, {record['precision']}."
+            f"{made_by['hardware']}, {made_by['precision']}."
         )
         run.loop(progress and leader)
-        record |= run.results()
+        record = run.record(corpus.name, made_by)
         if leader and not (folder.path / run_folder.RECORD).exists():
             records.save_record(folder.path / run_folder.RECORD, record)
     return record

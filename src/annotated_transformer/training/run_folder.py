@@ -17,19 +17,13 @@ from filelock import FileLock, Timeout
 
 from annotated_transformer.errors import ModelFolderError, UserError
 from annotated_transformer.files import write_atomically
-from annotated_transformer.inference.folder import (
-    CONFIG,
-    FORMAT_VERSION,
-    TEXT_TOKENIZER,
-    TOKENIZER,
-    WEIGHTS,
-)
+from annotated_transformer.inference import folder as model
 from annotated_transformer.training import processes
 from annotated_transformer.training.presets import Recipe
 from annotated_transformer.training.records import save_record
 
 SETTINGS, CHECKPOINT, METRICS, RECORD = "run.json", "checkpoint.pt", "metrics.jsonl", "record.json"
-SAVED_WORK = (CONFIG, WEIGHTS, TOKENIZER, TEXT_TOKENIZER, CHECKPOINT, RECORD)
+SAVED_WORK = model.CONFIG, model.WEIGHTS, model.TOKENIZER, model.TEXT_TOKENIZER, CHECKPOINT, RECORD
 LOCK = ".lock"
 
 
@@ -40,7 +34,7 @@ class RunFolder:
     path: Path
     settings: dict[str, Any] = field(default_factory=dict)  # what a resume must match
     options: dict[str, Any] = field(default_factory=dict)  # how the data and the start were named
-    version: int = FORMAT_VERSION  # of the release that first read its data
+    version: int = model.FORMAT_VERSION  # of the release that first read its data
 
     @classmethod
     def read(cls, path: str | Path) -> "RunFolder":
@@ -49,12 +43,10 @@ class RunFolder:
             return cls(Path(path))
         try:
             saved = json.loads(file.read_bytes())
-            if saved["format_version"] > FORMAT_VERSION:
+            if (version := saved["format_version"]) > model.FORMAT_VERSION:
                 raise ModelFolderError(f"{path} is from a newer release. Upgrade the package.")
             _flat(saved["settings"])
-            return cls(
-                Path(path), saved["settings"], dict(saved["options"]), saved["format_version"]
-            )
+            return cls(Path(path), saved["settings"], dict(saved["options"]), version)
         except (ValueError, KeyError, TypeError) as error:
             raise ModelFolderError(
                 f"{file} is damaged, or is not a run's. Restore it, or choose another --out."
@@ -103,11 +95,8 @@ def _saved_work(path: Path) -> list[str]:
 
 
 @contextmanager
-def opened(out: str | Path | RunFolder, resume: bool) -> Iterator[RunFolder]:
+def opened(out: str | Path, resume: bool) -> Iterator[RunFolder]:
     """The folder of a run, locked. One in which something would be overwritten is refused."""
-    if isinstance(out, RunFolder):  # the caller has opened it
-        yield out
-        return
     with locked(Path(out)) if processes.rank() == 0 else nullcontext():
         folder = RunFolder.read(out)
         found = _saved_work(folder.path)

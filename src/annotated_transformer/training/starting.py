@@ -1,7 +1,7 @@
 """A run that starts from a trained model: what it takes over, and whether the new data suits it."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,20 +20,13 @@ from annotated_transformer.training.run_folder import RunFolder
 UNSUITED = 1.4  # times as many pieces as a tokenizer that was learned from the text makes
 
 
-@dataclass
 class Start:
     """It is loaded only when asked for, so that a resume does without it."""
 
-    name: str  # of a shipped model or a checkpoint on the hub, or a folder's whole path
-    build: Build | None = None
-
-    @classmethod
-    def of(cls, name: "str | Path | Start", build: Build | None = None) -> "Start":
-        if isinstance(name, Start):
-            return name
+    def __init__(self, name: str | Path, build: Build | None = None):
         path = find_model(name)
         is_folder = path.exists() and path != NAMED.get(str(name))
-        return cls(str(path.resolve() if is_folder else name), build)
+        self.name, self.build = str(path.resolve() if is_folder else name), build
 
     def began(self, folder: RunFolder) -> bool:
         """Whether the folder's run started from a model of this name."""

@@ -13,21 +13,17 @@ from torch import Tensor, nn
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.folder import build_name, save_model
-from annotated_transformer.language.architecture import Build
+from annotated_transformer.language.architecture import Build, build_model
 from annotated_transformer.machine.device import pick_device, seeded
 from annotated_transformer.machine.swaps import Swaps
-from annotated_transformer.model import (
-    ModelConfig,
-    MultiHeadAttention,
-    Transformer,
-    scaled_dot_product_attention,
-)
+from annotated_transformer.model import ModelConfig, MultiHeadAttention
+from annotated_transformer.model.attention import scaled_dot_product_attention
 from annotated_transformer.text.corpus import Corpus
 from annotated_transformer.text.documents import Text
 from annotated_transformer.training import records
 from annotated_transformer.training.extra import reported_losses
 from annotated_transformer.training.fast.dropout import cheap_dropout
-from annotated_transformer.training.history import LOG_EVERY, History
+from annotated_transformer.training.loop import LOG_EVERY, History
 from annotated_transformer.training.prepare import prepare
 from annotated_transformer.training.presets import Recipe
 from annotated_transformer.training.run_folder import data_checksum
@@ -63,12 +59,7 @@ class Variant:
 
     def settings(self) -> dict[str, Any]:
         """The row as a record holds it."""
-        plain = {
-            "name": self.name,
-            "model": self.model,
-            "recipe": self.recipe,
-            "scaled": self.scaled,
-        }
+        plain = {key: getattr(self, key) for key in ("name", "model", "recipe", "scaled")}
         return plain | ({"build": build_name(self.build)} if self.build else {})
 
     def fingerprint(self, reference: Recipe) -> list[float]:
@@ -109,7 +100,7 @@ class UnscaledAttention(nn.Module):
         return scaled_dot_product_attention(q * q.size(-1) ** 0.5, k, v, mask)
 
 
-def _unscale(model: Transformer) -> Transformer:
+def _unscale(model: nn.Module) -> nn.Module:
     for module in list(model.modules()):
         if isinstance(module, MultiHeadAttention):
             module.attention = UnscaledAttention()
@@ -117,9 +108,9 @@ def _unscale(model: Transformer) -> Transformer:
     return model
 
 
-def without_scaling(config: ModelConfig) -> Transformer:
+def without_scaling(config: ModelConfig) -> nn.Module:
     """The `build` that loads a saved model of the row "no √d_k"."""
-    return _unscale(Transformer(config))
+    return _unscale(build_model(config))
 
 
 def sweep(
@@ -144,12 +135,14 @@ def sweep(
     """
     record = _record_so_far(Path(path), corpus, reference)
     record.setdefault("command", "python -m benchmarks.sweep" if variants is VARIANTS else None)
-    data = data or prepare(corpus, reference)
+    shared = data or prepare(corpus, reference)
     precision = next((run["precision"] for run in record["runs"] if "precision" in run), None)
     dtype = getattr(torch, precision) if precision else dtype
     for variant in variants:
         earlier = [run for run in record["runs"] if run["variant"]["name"] == variant.name]
-        now = variant.fingerprint(data.recipe)
+        recut = data is None and "context" in variant.recipe  # its windows are not the others'
+        its = prepare(corpus, changed(reference, variant.recipe)) if recut else shared
+        now = variant.fingerprint(its.recipe)
         for run in earlier:
             moved = max(abs(a - b) for a, b in zip(run.get("fingerprint", now), now)) > 1e-3
             if moved or run["variant"] != json.loads(json.dumps(variant.settings())):
@@ -158,13 +151,13 @@ def sweep(
                     "Give it a new name, or choose another file."
                 )
         for seed in sorted(set(seeds) - {run["seed"] for run in earlier}):
-            recipe, model = variant.make(data.recipe, seed)
+            recipe, model = variant.make(its.recipe, seed)
             trainer = Trainer(model.to(pick_device(device)), recipe, seed, dtype)
-            run = _run(trainer, replace(data, recipe=recipe), log_every)
+            run = _run(trainer, replace(its, recipe=recipe), log_every)
             if models is not None:
                 out, search = Path(models, variant.name, str(seed)), (recipe.beam, recipe.alpha)
                 build = variant.build or (None if variant.scaled else without_scaling)
-                save_model(out, model, data.tokenizer, *search, build, **data.about)
+                save_model(out, model, its.tokenizer, *search, build, **its.about)
             record["runs"].append({"variant": variant.settings(), "fingerprint": now, **run})
             records.save_record(Path(path), record)
             bleu = f", BLEU {run['sacrebleu']:.1f}" if "sacrebleu" in run else ""
