@@ -146,3 +146,13 @@ def test_n_best_keeps_its_four_cells_when_a_line_holds_a_tab(run):
     rows = [row.split("\t") for row in out.splitlines()]
     assert [len(row) for row in rows] == [4, 4, 4]
     assert (rows[0][3], rows[2][3]) == ("Ich bin müde. Der Hund schläft.", "1 2")
+
+
+def test_a_forebear_whose_folder_holds_its_descendant_counts_as_lost(run, trained, tmp_path):
+    shutil.copytree(trained / "run", "a")
+    more = f"train --preset toy --steps 1 --data {write(tmp_path / 'more.tsv', PAIRS)}"
+    assert run(f"{more} --start-from a --out b")[0] == 0
+    shutil.rmtree("a")
+    assert run(f"{more} --start-from b --out a")[0] == 0
+    status, _, err = run(f"evaluate --model a {QUICK}")
+    assert status == 0 and "not checked" in err

@@ -158,3 +158,18 @@ def test_the_class_can_be_the_build_and_a_sweep_takes_a_text(tmp_path):
     runs = sweep(text, tmp_path / "sweep.json", rows, [0], recipe, models=tmp_path)["runs"]
     assert runs[0]["nats_per_character"] != runs[1]["nats_per_character"]
     assert load_pretrained(tmp_path / "gated" / "0").model.config.swiglu
+
+
+def test_a_sweep_scores_each_context_on_windows_of_its_own(tmp_path):
+    shape = ModelConfig(300, N=1, d_model=8, d_ff=8, h=2)
+    recipe, text = replace(TOY, model=shape, steps=2, context=8), load_text(tmp_path / "a.txt")
+    rows = [Variant(str(n), recipe={"context": n}) for n in (4, 16)]
+    runs = sweep(text, tmp_path / "sweep.json", rows, [0], recipe)["runs"]
+    for n, found in zip((4, 16), runs, strict=True):
+        alone = train(text, replace(recipe, context=n), tmp_path / str(n), progress=False)
+        assert found["perplexity"] == pytest.approx(alone["validation"]["perplexity"], rel=1e-4)
+
+
+def test_a_text_with_nothing_to_validate_on_is_refused():
+    with pytest.raises(UserError, match="too few tokens"):
+        prepare(Text("a", VERSE * 60, ""), TEXT)

@@ -7,12 +7,12 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn
 
 import typer
 
 from annotated_transformer import UserError, __version__
-from annotated_transformer.cli import attend, evaluate, generate, grade, score, train, translate
+from annotated_transformer.cli import attend, evaluate, generate, grade, train, translate
 from annotated_transformer.cli.options import notify
 
 NAME = "annotated-transformer"
@@ -61,7 +61,7 @@ EXAMPLES: dict[Callable[..., None], list[str]] = {
         "evaluate --model runs/mine --data test.en test.zh --tokenize zh",
         "evaluate --model openai-community/gpt2 --text shakespeare",
     ],
-    score.score: ["score --data pairs.tsv", "score --model multi30k --data test.en test.de"],
+    evaluate.score: ["score --data pairs.tsv", "score --model multi30k --data test.en test.de"],
     attend.attend: [
         'attend "I am a student." --out attention.html',
         'attend "A dog runs." --target "Ein Hund rennt." --out attention.png',
@@ -85,20 +85,12 @@ for command, calls in EXAMPLES.items():
     app.command(epilog=examples(*calls))(command)
 
 
-def print_version(wanted: bool) -> None:
-    if wanted:
+@app.callback(invoke_without_command=True)
+def overview(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    """Train the Transformer of "Attention Is All You Need", use it, and see where it looks."""
+    if version:
         print(f"{NAME} {__version__}")
         raise typer.Exit
-
-
-@app.callback()
-def overview(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=print_version, is_eager=True, help="Print the version."),
-    ] = False,
-) -> None:
-    """Train the Transformer of "Attention Is All You Need", use it, and see where it looks."""
 
 
 def repeat_data_flag(arguments: Sequence[str]) -> list[str]:

@@ -1,53 +1,35 @@
 """`attend`: a picture of where the model looked."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, Literal
 
-import typer
+from typer import Argument, Option
 
 from annotated_transformer.cli.options import Device, Model, notify
 from annotated_transformer.errors import UserError
 from annotated_transformer.files import write_atomically
 
 
-class _Kind(StrEnum):
-    cross = "cross"
-    encoder = "encoder"
-    decoder = "decoder"
-
-
 def attend(
-    sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help="In quotation marks.")],
-    out: Annotated[
-        Path,
-        typer.Option(
-            metavar="FILE", help="A .png or .svg heatmap, or an .html page with every head."
-        ),
-    ],
+    sentence: str = Argument(metavar="SENTENCE", help="In quotation marks."),
+    out: Path = Option(
+        metavar="FILE", help="A .png or .svg heatmap, or an .html page with every head."
+    ),
     model: Model = None,
-    target: Annotated[
-        str | None,
-        typer.Option(metavar="TEXT", help="Have the model read this translation, not its own."),
-    ] = None,
-    number: Annotated[
-        int, typer.Option("--sentence", metavar="N", help="Which of several to draw, from 1.")
-    ] = 1,
+    target: str | None = Option(
+        None, metavar="TEXT", help="Have the model read this translation, not its own."
+    ),
+    number: int = Option(1, "--sentence", metavar="N", help="Which of several to draw, from 1."),
     device: Device = None,
-    kind: Annotated[
-        _Kind | None, typer.Option(help="Which attention. Default: the first that the model has.")
-    ] = None,
-    layer: Annotated[
-        int, typer.Option(metavar="N", help="Which layer, from 0; -1 is the last.")
-    ] = -1,
-    head: Annotated[
-        int | None, typer.Option(metavar="N", help="Which head, from 0. Their mean if not given.")
-    ] = None,
-    words: Annotated[bool, typer.Option("--words", help="Join the pieces into words.")] = False,
-    live: Annotated[
-        bool,
-        typer.Option("--live", help="Put the model in the .html page, to type at and to break."),
-    ] = False,
+    kind: Literal["cross", "encoder", "decoder"] | None = Option(
+        None, help="Which attention. Default: the first that the model has."
+    ),
+    layer: int = Option(-1, metavar="N", help="Which layer, from 0; -1 is the last."),
+    head: int | None = Option(None, metavar="N", help="Which head, from 0. Default: their mean."),
+    words: bool = Option(False, "--words", help="Join the pieces into words."),
+    live: bool = Option(
+        False, "--live", help="Put the model in the .html page, to type at and to break."
+    ),
 ) -> None:
     """Draw where a model looks as it translates or reads a text. The default is `everyday`."""
     if out.suffix.lower() not in (".png", ".svg", ".html"):
@@ -66,8 +48,7 @@ def attend(
     from annotated_transformer.language.pretrained import Pretrained
     from annotated_transformer.machine.device import pick_device
 
-    chosen = kind.value if kind else None
-    view: dict[str, Any] = {"kind": chosen, "layer": layer, "head": head, "words": words}
+    view: dict[str, Any] = {"kind": kind, "layer": layer, "head": head, "words": words}
     where = pick_device(device)
     stored = open_model(NAMED["everyday"] if model is None else model)
     stored.model.to(where)

@@ -1,75 +1,54 @@
-"""`evaluate`: score a model against human translations."""
+"""`evaluate` scores a model against what people wrote, and `score` scores given translations."""
 
 import json
 import time
-from enum import StrEnum
-from typing import Annotated
+from typing import Literal
 
-import typer
+from typer import Option
 
-from annotated_transformer.cli.options import (
-    Alpha,
-    Beam,
-    Columns,
-    Data,
-    Device,
-    Header,
-    Model,
-    Plain,
-    Text,
-    given,
-    notify,
-    progress,
-    tuned_translator,
-)
+from annotated_transformer.cli import options
+from annotated_transformer.cli.options import given, notify, progress, tuned_translator
 from annotated_transformer.errors import UserError
 
 CHUNK = 1024  # sentences at a time
-
-
-class Split(StrEnum):
-    val = "val"
-    test = "test"
-    test2016 = "test2016"  # Multi30k's name for its test set
-    all = "all"  # training pairs too
-
-
-class References(StrEnum):
-    all = "all"
-    first = "first"
-    rows = "rows"
+TABLE = """\
+{data}: {sentences:,} sentences ({split}), beam {beam}, alpha {alpha:g}
+sacreBLEU       {sacrebleu:7.2f}  {signature}
+tokenised BLEU  {tokenised_bleu:7.2f}  lower-cased, Moses tokens
+chrF            {chrf:7.2f}
+perplexity      {perplexity:7.2f}  for each of this model's tokens"""
+TEXT_TABLE = """\
+{model} on {text}: {characters:,} characters ({split}), in windows of {context:,} tokens
+nats a character  {nats_per_character:7.3f}
+perplexity        {perplexity:7.2f}  for each of this model's tokens"""
 
 
 def evaluate(
-    model: Model = None,
-    data: Data = None,
-    text: Text = None,
-    split: Annotated[
-        Split, typer.Option(help="Choose settings on val, and only report on the test set.")
-    ] = Split.val,
-    beam: Beam = None,
-    alpha: Alpha = None,
-    tokenize: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", help="How sacreBLEU finds words: 13a, intl, char, zh, ja, ko or none."
-        ),
-    ] = "13a",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
-    columns: Columns = None,
-    header: Header = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The data's encoding, if it is not UTF-8.")
-    ] = None,
-    device: Device = None,
-    plain: Plain = False,
-    references: Annotated[
-        References,
-        typer.Option(
-            help="Rows that repeat a source: use all as its references, only the first, or score "
-            "the rows one by one."
-        ),
-    ] = References.all,
+    model: options.Model = None,
+    data: options.Data = None,
+    text: options.Text = None,
+    # test2016 is Multi30k's name for its test set, and all has the training pairs too.
+    split: Literal["val", "test", "test2016", "all"] = Option(
+        "val", help="Choose settings on val, and only report on the test set."
+    ),
+    beam: options.Beam = None,
+    alpha: options.Alpha = None,
+    tokenize: str = Option(
+        "13a",
+        metavar="NAME",
+        help="How sacreBLEU finds words: 13a, intl, char, zh, ja, ko or none.",
+    ),
+    as_json: bool = Option(False, "--json", help="Print JSON, not a table."),
+    columns: options.Columns = None,
+    header: options.Header = None,
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+    plain: options.Plain = False,
+    references: Literal["all", "first", "rows"] = Option(
+        "all",
+        help="Rows that repeat a source: use all as its references, only the first, or score "
+        "the rows one by one.",
+    ),
 ) -> None:
     """Score a translator by sacreBLEU, tokenised BLEU, chrF and perplexity, or a language model.
 
@@ -77,27 +56,28 @@ def evaluate(
     held out. Of any other file, every pair is scored.
     """
     if text or (model and _trained_on_text(model)):
-        from annotated_transformer.cli.evaluate_text import evaluate_text
+        from annotated_transformer.cli.scored import scores_on_text
 
         if data or columns or beam or alpha is not None:
             raise UserError("a language model is scored on --text, with no pairs and no search")
-        evaluate_text(model, text, str(split), encoding, device, as_json)
+        result = scores_on_text(model, text, split, encoding, device)
+        print(json.dumps(result, indent=2) if as_json else TEXT_TABLE.format(**result))
         return
     translator = tuned_translator(model, device)
     translator.plain = plain
 
-    from annotated_transformer.cli.pairs import choose_pairs
+    from annotated_transformer.cli.scored import choose_pairs
     from annotated_transformer.inference import scores
     from annotated_transformer.inference.folder import find_model
     from annotated_transformer.text.corpus import by_source
 
     scores.bleu_metric(tokenize)  # a bad name is refused now, not after the translating
     asked = given(data=data or None, columns=columns, header=header, encoding=encoding)
-    name, pairs, scored = choose_pairs(translator, find_model(model), asked, str(split))
-    if references == References.first:
+    name, pairs, scored = choose_pairs(translator, find_model(model), asked, split)
+    if references == "first":
         pairs = [(source, targets[0]) for source, targets in by_source(pairs).items()]
     one_by_one = [(source, [target]) for source, target in pairs]
-    groups = one_by_one if references == References.rows else list(by_source(pairs).items())
+    groups = one_by_one if references == "rows" else list(by_source(pairs).items())
     if len(groups) < len(pairs):
         notify("Rows that repeat a source count as its references. --references chooses otherwise.")
     targets = [target for _, target in pairs]
@@ -136,9 +116,25 @@ def _trained_on_text(model: str) -> bool:
     return "text" in RunFolder.read(find_model(model)).options
 
 
-TABLE = """\
-{data}: {sentences:,} sentences ({split}), beam {beam}, alpha {alpha:g}
-sacreBLEU       {sacrebleu:7.2f}  {signature}
-tokenised BLEU  {tokenised_bleu:7.2f}  lower-cased, Moses tokens
-chrF            {chrf:7.2f}
-perplexity      {perplexity:7.2f}  for each of this model's tokens"""
+def score(
+    data: options.Data = None,
+    model: options.Model = None,
+    alpha: options.Alpha = None,
+    columns: options.Columns = None,
+    header: options.Header = None,
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+) -> None:
+    """Print each pair's score, log-probability, source and target, with tabs between them.
+
+    Without --model, the model is everyday.
+    """
+    if not data:
+        raise UserError("name the pairs to score with --data")
+    from annotated_transformer.cli.scored import read_facing
+
+    translator = tuned_translator(model, device, default="everyday")
+    reading = given(data=data, columns=columns, header=header, encoding=encoding)
+    pairs = read_facing(translator, reading).val
+    for (source, _), found in zip(pairs, translator.score(pairs, alpha)):
+        print(f"{found.score:.4f}\t{found.log_p:.4f}\t{source}\t{found.text}")

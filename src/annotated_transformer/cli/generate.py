@@ -1,38 +1,25 @@
 """`generate`: a language model continues a text, or a chat model answers it."""
 
-from typing import Annotated
+from typer import Argument, Option
 
-import typer
-from typer import Option
-
-from annotated_transformer.cli.options import Device
+from annotated_transformer.cli.options import Device, count
 
 
 def generate(
-    prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="In quotation marks.")],
-    model: Annotated[
-        str,
-        Option(metavar="HUB_NAME|DIR", help="A model on Hugging Face's hub, or in a folder."),
-    ],
-    tokens: Annotated[int, Option(min=1, metavar="N", help="The most tokens to write.")] = 50,
-    temperature: Annotated[
-        float, Option(min=0, metavar="T", help="0 is greedy; more is more varied.")
-    ] = 0.8,
-    top_k: Annotated[
-        int | None, Option(min=1, metavar="K", help="Draw only from the K likeliest tokens.")
-    ] = None,
-    top_p: Annotated[
-        float,
-        Option(
-            min=0, max=1, metavar="P", help="Draw only from the fewest tokens that add up to P."
-        ),
-    ] = 1.0,
-    seed: Annotated[
-        int | None, Option(min=0, max=2**63, metavar="N", help="Draw the same text every time.")
-    ] = None,
-    raw: Annotated[
-        bool, Option("--raw", help="Give a chat model the bare prompt, without its template.")
-    ] = False,
+    prompt: str = Argument(metavar="PROMPT", help="In quotation marks."),
+    model: str = Option(
+        metavar="HUB_NAME|DIR", help="A model on Hugging Face's hub, or in a folder."
+    ),
+    tokens: int = count(50, help="The most tokens to write."),
+    temperature: float = Option(0.8, min=0, metavar="T", help="0 is greedy; more is more varied."),
+    top_k: int | None = count(None, metavar="K", help="Draw only from the K likeliest tokens."),
+    top_p: float = Option(
+        1.0, min=0, max=1, metavar="P", help="Draw only from the fewest tokens that add up to P."
+    ),
+    seed: int | None = count(None, min=0, max=2**63, help="Draw the same text every time."),
+    raw: bool = Option(
+        False, "--raw", help="Give a chat model the bare prompt, without its template."
+    ),
     device: Device = None,
 ) -> None:
     """Continue a text with a language model: GPT-2, say, or your own. A chat model answers."""

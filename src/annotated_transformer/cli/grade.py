@@ -1,18 +1,16 @@
 """`exercises` writes a blank answers file, and `grade` marks one person's answers or a class's."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
+from annotated_transformer.cli.options import count
 from annotated_transformer.errors import UserError
 from annotated_transformer.files import write_atomically
 from annotated_transformer.notices import to_stderr
 
 
-def exercises(
-    file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("answers.py"),
-) -> None:
+def exercises(file: Path = Argument("answers.py", help="The file to write.")) -> None:
     """Write a file with a blank for every exercise. An existing file is never replaced."""
     if file.suffix != ".py":
         raise UserError(f"{file} is not the name of a Python file: end it with .py")
@@ -27,22 +25,16 @@ def exercises(
 
 
 def grade(
-    file: Annotated[
-        Path, typer.Argument(help="A .py file, a saved notebook, or a folder of a class's work.")
-    ],
-    chapter: Annotated[
-        list[int] | None,
-        typer.Option(metavar="N", help="Mark only this chapter. May be repeated."),
-    ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a blank, too.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
-    csv_file: Annotated[
-        Path | None,
-        typer.Option("--csv", metavar="FILE", help="Also write the marks, a row for each student."),
-    ] = None,
-    seconds: Annotated[
-        int, typer.Option(metavar="N", min=1, max=86_400, help="The time limit for each answer.")
-    ] = 30,
+    file: Path = Argument(help="A .py file, a saved notebook, or a folder of a class's work."),
+    chapter: list[int] | None = Option(
+        None, metavar="N", help="Mark only this chapter. May be repeated."
+    ),
+    strict: bool = Option(False, "--strict", help="Exit with 1 on a blank, too."),
+    as_json: bool = Option(False, "--json", help="Print JSON, not a table."),
+    csv_file: Path | None = Option(
+        None, "--csv", metavar="FILE", help="Also write the marks, a row for each student."
+    ),
+    seconds: int = count(30, max=86_400, help="The time limit for each answer."),
 ) -> None:
     """Check exercise answers. This runs their code.
 
@@ -52,4 +44,4 @@ def grade(
     from annotated_transformer.exercises.grading.command import grade
 
     if not grade(file, chapter, strict, as_json, csv_file, seconds):
-        raise typer.Exit(1)
+        raise Exit(1)

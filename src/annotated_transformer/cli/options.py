@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 5.0  # work that takes longer shows its progress
 _REFRESH_SECONDS = 1.0
+
+count = partial(Option, min=1, metavar="N")  # an option that is a whole number
 
 Data = Annotated[
     list[str] | None,
@@ -44,7 +47,7 @@ Header = Annotated[
     ),
 ]
 Encoding = Annotated[
-    str, Option(metavar="NAME", help="The encoding of the text, such as cp949 or cp1252.")
+    str | None, Option(metavar="NAME", help="The text's encoding, such as cp949, if not UTF-8.")
 ]
 Device = Annotated[
     str | None, Option(metavar="NAME", help="cpu, cuda or mps. The fastest here if not given.")
@@ -54,10 +57,7 @@ Model = Annotated[
     Option(metavar="NAME | DIR", help="everyday, multi30k, a folder, or a name on the hub."),
 ]
 Beam = Annotated[
-    int | None,
-    Option(
-        min=1, metavar="N", help="Candidates kept at each step; 1 is greedy. Default: the model's."
-    ),
+    int | None, count(help="Candidates kept at each step; 1 is greedy. Default: the model's.")
 ]
 Alpha = Annotated[
     float | None,
@@ -100,16 +100,14 @@ def progress(translator: "Translator", done: int, worked: float) -> Iterator[Non
     """Once the work is long, count the search's steps, which go on even within one long line."""
     line = f"{done:,} lines done; at step {{n:,}} of the next ones [{{elapsed}}]"
     delay = max(QUIET_SECONDS - worked, 0)
-    with Bar(
-        bar_format=line, delay=delay, mininterval=_REFRESH_SECONDS, miniters=1, leave=False
-    ) as bar:
+    bar = Bar(bar_format=line, delay=delay, mininterval=_REFRESH_SECONDS, miniters=1, leave=False)
 
-        def count(*_: object) -> None:
-            bar.update()
+    def tick(*_: object) -> None:
+        bar.update()
 
-        with ExitStack() as undo:
-            undo.callback(setattr, translator, "on_step", translator.on_step)
-            translator.on_step = count
-            if translator.plain:  # a hook would cost any other search its cache
-                undo.enter_context(translator.model.register_forward_hook(count))
-            yield
+    with bar, ExitStack() as undo:
+        undo.callback(setattr, translator, "on_step", translator.on_step)
+        translator.on_step = tick
+        if translator.plain:  # a hook would cost any other search its cache
+            undo.enter_context(translator.model.register_forward_hook(tick))
+        yield

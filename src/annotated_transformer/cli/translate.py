@@ -7,21 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-import typer
+from typer import Argument, Option
 
-from annotated_transformer.cli.options import (
-    Alpha,
-    Beam,
-    Device,
-    Encoding,
-    Model,
-    Plain,
-    notify,
-    progress,
-    tuned_translator,
-)
+from annotated_transformer.cli import options
+from annotated_transformer.cli.options import count, notify, progress, tuned_translator
 from annotated_transformer.errors import UserError
 
 BATCHES_AHEAD = 8  # read this far ahead, so that sentences of like length can share a batch
@@ -30,38 +21,25 @@ Line = TypeVar("Line")
 
 
 def translate(
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", help="A sentence a line. Standard input if not given."),
-    ] = None,
-    model: Model = None,
-    beam: Beam = None,
-    alpha: Alpha = None,
-    batch_size: Annotated[
-        int,
-        typer.Option(
-            min=1, metavar="N", help="Sentences at a time. With 1, each line is answered at once."
-        ),
-    ] = 192,
-    encoding: Encoding = "utf-8",
-    device: Device = None,
-    plain: Plain = False,
-    n_best: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            metavar="N",
-            help="Print up to N rows for each line: its number, score, log-probability and text.",
-        ),
-    ] = None,
-    sentences: Annotated[
-        bool | None,
-        typer.Option(
-            "--sentences/--whole-lines",
-            help="Whether to split lines into sentences, and keep what is not language. "
-            "Default: the model's.",
-        ),
-    ] = None,
+    file: Path | None = Argument(
+        None, metavar="[FILE]", help="A sentence a line. Standard input if not given."
+    ),
+    model: options.Model = None,
+    beam: options.Beam = None,
+    alpha: options.Alpha = None,
+    batch_size: int = count(192, help="Sentences at a time. With 1, a line is answered at once."),
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+    plain: options.Plain = False,
+    n_best: int | None = count(
+        None, help="Print up to N rows for each line: its number, score, log-probability and text."
+    ),
+    sentences: bool | None = Option(
+        None,
+        "--sentences/--whole-lines",
+        help="Whether to split lines into sentences, and keep what is not language. "
+        "Default: the model's.",
+    ),
 ) -> None:
     """Translate text, a line out for each line in. The output is UTF-8.
 
@@ -80,7 +58,7 @@ def translate(
 
     from annotated_transformer.text.lines import read_lines
 
-    numbered = enumerate(read_lines(file, encoding), start=1)
+    numbered = enumerate(read_lines(file, encoding or "utf-8"), start=1)
     lines = (translator.parts(line, f"line {number:,}") for number, line in numbered)
     done, began = 0, time.monotonic()
     for chunk in chunks(lines, 1 if batch_size == 1 else batch_size * BATCHES_AHEAD):

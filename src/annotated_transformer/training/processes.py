@@ -10,6 +10,7 @@ from torch import Tensor
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.machine.device import pick_device
+from annotated_transformer.notices import to_stderr
 
 
 def rank() -> int:
@@ -20,6 +21,11 @@ def rank() -> int:
 def count() -> int:
     """How many processes share the run."""
     return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def say(message: str) -> None:
+    if rank() == 0:
+        to_stderr(message)
 
 
 def total(value: Tensor) -> Tensor:

@@ -2,17 +2,41 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.folder import NAMED, find_model
 from annotated_transformer.text.corpus import Corpus, Pair
+from annotated_transformer.text.documents import Text, load_text
 from annotated_transformer.text.earlier import corpus_with_checksum
 from annotated_transformer.text.loading import BUILT_IN, is_here, load_corpus
 from annotated_transformer.training.presets import SMALL
+from annotated_transformer.training.processes import say
 from annotated_transformer.training.run_folder import RECORD, RunFolder, data_checksum
 
 READING = ("data", "columns", "header", "encoding")  # the options that say how to read a corpus
+
+
+def read_data(folder: RunFolder, options: dict[str, Any]) -> Corpus | Text:
+    """The text or the pairs. A resumed run gets them as they were read and split at its start."""
+    if "text" in options:
+        return load_text(options["text"], options.get("encoding", "utf-8"))
+    reading = {name: options[name] for name in READING if name in options}
+    own = corpus_of(folder, reading) if folder.settings else None
+    return own or load_corpus(**reading, notify=say)
+
+
+def whole_paths(options: dict[str, Any]) -> dict[str, Any]:
+    """So that a resume finds the files from any folder."""
+
+    def whole(name: str) -> str:
+        path = Path(name).expanduser()
+        return str(path.resolve()) if path.is_file() else name
+
+    if "text" in options:
+        return {"text": whole(options["text"])}
+    return {"data": [whole(name) for name in options["data"]]}
 
 
 def reading_of(folder: RunFolder) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A recipe's settings as the NAME=VALUE words of `train --set`, and back."""
+"""From a preset and the NAME=VALUE words of `train --set` to a recipe, and back."""
 
 import json
 import math
@@ -11,7 +11,9 @@ import torch
 from annotated_transformer.errors import UserError
 from annotated_transformer.language.architecture import Architecture, as_config, build_model
 from annotated_transformer.limits import MAX_ALPHA, MAX_BEAM
-from annotated_transformer.training.presets import Recipe
+from annotated_transformer.training.presets import PRESETS, Recipe, with_steps
+from annotated_transformer.training.run_folder import RunFolder
+from annotated_transformer.training.starting import Start
 
 SHAPE: dict[str, Any] = {field.name: field.type for field in fields(Architecture)}
 TYPES = SHAPE | {field.name: field.type for field in fields(Recipe) if field.name != "model"}
@@ -44,9 +46,8 @@ def _value(name: str, text: str) -> Any:
         return text.lower() == "true"
     if text.lower() in ("none", "null") and type(None) in get_args(kind):
         return None
-    number, what = (
-        (float, "a number") if float in (kind, *get_args(kind)) else (int, "a whole number")
-    )
+    number = float if float in (kind, *get_args(kind)) else int
+    what = "a number" if number is float else "a whole number"
     low, high = RANGES.get(name, (int(number is int), math.inf))
     try:
         if low <= (value := number(text)) <= high and math.isfinite(value):
@@ -67,6 +68,39 @@ def changed(recipe: Recipe, settings: dict[str, Any]) -> Recipe:
         raise UserError(f"{error}. Change a setting, or set d_k and d_v.") from error
     rest = {name: settings[name] for name in settings if name not in SHAPE}
     return replace(recipe, model=shape, **rest)
+
+
+def choose_recipe(
+    folder: RunFolder,
+    preset: str | None,
+    steps: int | None,
+    changes: dict[str, Any],
+    start: Start | None,
+    is_text: bool,
+) -> Recipe:
+    """A resumed run keeps its own recipe, even if its preset has changed in a later release."""
+    if preset is not None and preset not in PRESETS:
+        raise UserError(f"there is no preset {preset!r}; choose from: {', '.join(PRESETS)}")
+    if start and (fixed := SHAPE.keys() & changes.keys()):
+        raise UserError(f"--start-from brings its own {min(fixed)}; leave one of them out")
+    # A run with a name of its own does not know its preset. Its settings are compared later.
+    if folder.settings and not (preset and "name" in changes):
+        recipe = folder.recipe
+        if preset not in (None, recipe.name):
+            raise UserError(
+                f"that run's preset was {recipe.name}, not {preset}. "
+                "Resume it as it was, or choose another --out."
+            )
+        steps = None if steps == recipe.steps else steps
+    elif start:
+        stored, translates = start.stored, getattr(start.config, "stacks", "both") == "both"
+        recipe = PRESETS[preset or ("tiny" if translates else "finetune")]
+        recipe = replace(recipe, model=start.config, beam=stored.beam, alpha=stored.alpha)
+    else:
+        recipe = PRESETS[preset or ("text" if is_text else "tiny")]
+    if steps is not None:  # steps that were asked for are not cut to suit the corpus
+        recipe = replace(with_steps(recipe, steps), max_epochs=None)
+    return changed(recipe, changes)
 
 
 def words_for(recipe: Recipe, start: Recipe) -> list[str]:

@@ -1,16 +1,43 @@
-"""Which pairs a model is scored on, and which way round."""
+"""What a model is scored on: which part of a text, or which pairs and which way round."""
 
 from pathlib import Path
 from typing import Any
 
 from annotated_transformer.errors import UserError
-from annotated_transformer.inference.scores import fits_better_backwards
+from annotated_transformer.inference.folder import find_model
+from annotated_transformer.inference.opening import open_model, require_kind
+from annotated_transformer.inference.scores import fits_better_backwards, text_scores
 from annotated_transformer.inference.translator import Translator
+from annotated_transformer.language.architecture import config_of
+from annotated_transformer.machine.device import pick_device
 from annotated_transformer.notices import to_stderr as notify
 from annotated_transformer.text.corpus import Corpus, Pair, sentence_key
+from annotated_transformer.text.documents import load_text
 from annotated_transformer.text.loading import BUILT_IN, load_corpus
 from annotated_transformer.training.provenance import corpus_of, reading_of, trained_on
-from annotated_transformer.training.run_folder import RunFolder
+from annotated_transformer.training.run_folder import RunFolder, data_checksum
+
+
+def scores_on_text(
+    model: str | None, name: str | None, split: str, encoding: str | None, device: str | None
+) -> dict[str, Any]:
+    """Of the model's own text and of shakespeare, the last tenth is scored. Of any other, all."""
+    if model is None:
+        raise UserError("--text scores a language model: name one with --model")
+    if split not in ("val", "all"):
+        raise UserError(f"a text has no {split} split; leave out --split, or give --split all")
+    where, run = pick_device(device), RunFolder.read(find_model(model))
+    remembered = {} if name else run.options
+    text = load_text(name or remembered["text"], encoding or remembered.get("encoding", "utf-8"))
+    is_own = data_checksum(text) == run.settings.get("data checksum")
+    if not (name or is_own):
+        raise UserError(f"{text.name} has changed since the run. Name a text to score with --text.")
+    split = split if is_own or text.name == "shakespeare" else "all"
+    stored = open_model(model, translator=False)
+    require_kind(model, config_of(stored.model).stacks, ["decoder"])
+    scored = text.val if split == "val" else text.train + text.val
+    scores = text_scores(stored.model.to(where), stored.tokenizer, scored)
+    return {"model": stored.name, "text": text.name, "split": split, **scores}
 
 
 def choose_pairs(
