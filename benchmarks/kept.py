@@ -145,5 +145,5 @@ if __name__ == "__main__":
     with sync_playwright() as playwright:
         program = shutil.which(os.environ.get("CHROMIUM", "chromium"))
         page = playwright.chromium.launch(executable_path=program).new_page()
-        found = measure(Translator.load("everyday", "cpu"), load_tatoeba().val, 500, page, 50)
+        found = measure(Translator.load("everyday", "cpu"), load_tatoeba().val, 500, page, 20)
     records.save_record(records.RECORDS / "kept.json", {"commit": records.commit()} | found)

@@ -29,6 +29,8 @@ LINES = {
     "I am **very** tired.": "Ich bin **sehr** müde.",
     'She has seen <a id="a">the red car</a>.': 'Sie hat <a id="a">das rote Auto</a> gesehen.',
     "Hello {name}!": "Hello {name}!",
+    "www.a.org's dog is black.": "www.a.orgs Hund ist schwarz.",
+    "[I am tired. The dog sleeps.](a.html)": "[Ich bin müde. Der Hund schläft.](a.html)",
     "{name}'s dog is black.": "{name}s Hund ist schwarz.",
     "You have %d new messages from %(user)s.": "Du hast %d neue Nachrichten von %(user)s.",
     "I love my dog 🐶": "Ich liebe meinen Hund. 🐶",
