@@ -103,7 +103,7 @@ def measure(
 ) -> dict[str, Any]:
     """Sentences a second, as medians. Only the source side is read, and nothing is scored."""
     torch.set_num_threads(threads)
-    ours = tuned_translator(folder, "cpu")  # as the command has it
+    ours = tuned_translator(folder or "multi30k", "cpu")  # as the command has it
     if change := first_change(ours.model):
         raise SystemExit(f"This would time a search with no cache: the model has {change}.")
     corpus = load_multi30k()

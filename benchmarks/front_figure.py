@@ -14,7 +14,7 @@ OUT = Path(__file__).parents[1] / "book" / "_static" / "heatmap.png"
 
 
 def main() -> None:
-    trace = Translator.load(device="cpu").trace(SENTENCE)
+    trace = Translator.load("multi30k", device="cpu").trace(SENTENCE)
     save_attention(trace, OUT)
     print(f"{OUT.name}: {SENTENCE} -> {trace.translation}")
 

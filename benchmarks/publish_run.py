@@ -30,7 +30,7 @@ def main(run: Path, ship: bool = False) -> None:
         record = scored(run, splits) | {
             "typed": measure(ours, talk.test),
             "multi30k_model_on_tatoeba": sacre_bleu(
-                Translator.load().translate(sources), references
+                Translator.load("multi30k").translate(sources), references
             ),
         }
     else:

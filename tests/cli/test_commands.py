@@ -17,6 +17,7 @@ from PIL import Image
 from annotated_transformer import Translator, __version__
 from annotated_transformer.cli import EXAMPLES, app, repeat_data_flag
 from annotated_transformer.cli.translate import BATCHES_AHEAD
+from annotated_transformer.inference.folder import load_model
 
 ENGLISH = ["Zoë sits in a café with two friends.", "", "I am a student.", "   ", "A dog runs."]
 TEXT = "\n".join(ENGLISH) + "\n"
@@ -25,7 +26,7 @@ COMMAND = [sys.executable, "-m", "annotated_transformer"]
 
 @pytest.fixture(scope="module")
 def translator():
-    return Translator.load(device="cpu")
+    return Translator.load("multi30k", device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -160,19 +161,31 @@ def test_evaluate_scores_the_raw_references_of_two_files(run, translator, tmp_pa
     references = ["Ich bin ein Student.", "Ein Hund läuft über die Straße ☃.", "Zwei sitzen."]
     (tmp_path / "a.en").write_text("\n".join(sources), encoding="utf-8")
     (tmp_path / "a.de").write_text("\n".join(references), encoding="utf-8")
-    status, out, _ = run("evaluate --data a.en a.de --beam 2 --json")
+    status, out, _ = run("evaluate --model multi30k --data a.en a.de --beam 2 --json")
     result, hypotheses = json.loads(out), translator.translate(sources, beam=2)
     assert (status, result["sentences"], result["beam"]) == (0, 3, 2)
     assert result["sacrebleu"] == sacrebleu.corpus_bleu(hypotheses, [references]).score > 0
     assert result["perplexity"] > 1
 
-    table = run("evaluate --data a.en a.de --beam 2")[1]
+    table = run("evaluate --model multi30k --data a.en a.de --beam 2")[1]
+    assert result["model"] == "multi30k" and table.startswith("multi30k on a.en + a.de: ")
     assert result["signature"] in table
     for name in ("sacrebleu", "tokenised_bleu", "chrf", "perplexity"):
         assert f"{result[name]:.2f}" in table
     status, _, err = run("evaluate --data a.en a.de --split test2016")
     assert status == 1
     assert "leave out --split" in err
+
+
+def test_one_model_is_the_default_everywhere(run, tmp_path):
+    question, german = "Where is the station?", "Wo ist der Bahnhof?"
+    assert Translator.load(device="cpu").translate([question]) == [german]
+    assert run("translate", question.encode())[1] == f"{german}\n"
+    assert load_model()[0].config == load_model("everyday")[0].config
+    assert load_model()[1].encode(question) != load_model("multi30k")[1].encode(question)
+    (tmp_path / "a.tsv").write_text(f"{question}\t{german}\n", encoding="utf-8")
+    result = json.loads(run("evaluate --data a.tsv --json")[1])
+    assert (result["model"], result["chrf"]) == ("everyday", 100)
 
 
 def test_evaluate_suggests_a_tokenizer_for_chinese(run, tmp_path):

@@ -69,7 +69,8 @@ def test_scoring_training_pairs_is_never_silent(run, trained, tmp_path):
 
 def test_a_shipped_model_knows_its_training_pairs(run, multi30k, tmp_path):
     write(tmp_path / "a.tsv", multi30k.train[:2] + multi30k.val[:1])
-    assert "source of 2 of these 3 pairs" in run(f"evaluate --data a.tsv {QUICK}")[2]
+    notices = run(f"evaluate --model multi30k --data a.tsv {QUICK}")[2]
+    assert "source of 2 of these 3 pairs" in notices
 
 
 def test_a_model_whose_data_has_gone_asks_for_it(run, trained, tmp_path):
@@ -99,12 +100,12 @@ def test_a_model_knows_its_direction(run, tmp_path):
 
 def test_rows_that_repeat_a_source_are_its_references(run, tmp_path):
     sources = ["I am a student.", "Two dogs run across the street."]
-    ours = Translator.load(device="cpu").translate(sources, beam=1)
+    ours = Translator.load("multi30k", device="cpu").translate(sources, beam=1)
     other = "Ich studiere an einer Hochschule."
     write(tmp_path / "a.tsv", [(sources[0], other), *zip(sources, ours)])
 
     def scored(option):
-        result = json.loads(run(f"evaluate --data a.tsv {option} {QUICK}")[1])
+        result = json.loads(run(f"evaluate --model multi30k --data a.tsv {option} {QUICK}")[1])
         return result["sentences"], pytest.approx(result["sacrebleu"]), result
 
     sentences, bleu, result = scored("")

@@ -73,7 +73,7 @@ def test_the_capstone_translates_as_the_package_does(printed):
     pieces, statuses = choose_pieces(printed)
     assert statuses == dict.fromkeys(NEEDED, "passed")
     assert all(pieces[name] is printed[f"my_{name}"] for name in NEEDED)
-    translator = Translator.load(device="cpu")
+    translator = Translator.load("multi30k", device="cpu")
     ours = [translate(s, pieces, translator.model, translator.tokenizer) for s in SENTENCES]
     assert ours == translator.translate(SENTENCES, beam=1)
 

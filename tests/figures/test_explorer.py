@@ -176,7 +176,7 @@ def test_the_page_says_what_it_shows_and_explains_its_marks(visit, page_html):
 
 
 def test_a_given_target_is_not_shown_as_the_models_own(visit):
-    trace = Translator.load(device="cpu").trace("A dog.", "Eine Katze.")
+    trace = Translator.load("multi30k", device="cpu").trace("A dog.", "Eine Katze.")
     text = visit(figures.explorer(trace).page()).locator("main").inner_text()
     assert "Given translation" in text and "The model did not write this" in text
     assert "own guess" in text and "next token" not in text
@@ -184,7 +184,7 @@ def test_a_given_target_is_not_shown_as_the_models_own(visit):
 
 
 def test_hangul_is_shown_as_hangul_and_a_runaway_output_is_not_blamed_on_it(visit):
-    translator = Translator.load(device="cpu")
+    translator = Translator.load("multi30k", device="cpu")
     translator.beam = 1
     source = translator.encode("작은 소녀가 공원에서 갈색 강아지와 함께 놀고 있습니다.")
     translator.search = lambda _: [[300] * (len(source) + 50)]  # it never writes </s>

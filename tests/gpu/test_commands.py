@@ -54,9 +54,9 @@ def test_the_stand_in_refuses_what_cuda_refuses(card):
 def test_a_planted_mix_up_is_caught(card, monkeypatch, tmp_path):
     made_on_the_cpu = transformer.causal_mask
     monkeypatch.setattr(transformer, "causal_mask", lambda n, device: made_on_the_cpu(n))
-    assert Translator.load(device="cpu").translate(["A dog runs."])
+    assert Translator.load("multi30k", device="cpu").translate(["A dog runs."])
     with pytest.raises(RuntimeError, match="same device"):
-        Translator.load().translate(["A dog runs."])
+        Translator.load("multi30k").translate(["A dog runs."])
     with pytest.raises(RuntimeError, match="same device"):
         base_run.train_base(CORPUS, tmp_path, steps=1, recipe=NARROW)
 
@@ -64,12 +64,12 @@ def test_a_planted_mix_up_is_caught(card, monkeypatch, tmp_path):
 def test_a_mix_up_in_the_cached_search_is_not_hidden(card, monkeypatch):
     monkeypatch.setattr(search.fast, "fill_gaps", lambda stays: stays + torch.ones(1))
     with pytest.raises(RuntimeError, match="same device"):
-        Translator.load().translate(["A dog runs."])
+        Translator.load("multi30k").translate(["A dog runs."])
 
 
 @pytest.mark.parametrize("suits_cache", [False, True])
 def test_a_hooked_model_translates(card, suits_cache):
-    translator = Translator.load()
+    translator = Translator.load("multi30k")
     expected = translator.translate(["A dog runs."])
     translator.model.register_forward_hook(lambda *_: None)
     translator.model.suits_cache = suits_cache
@@ -113,7 +113,7 @@ def test_translate_attend_and_evaluate(card, tmp_path, capsys):
         result = call(capsys, "attend", "I am a student.", "--out", tmp_path / name)
         assert result[:2] == (0, "Ich bin Student.\n")
     pairs.write_text("I am a student.\tIch bin ein Student.\n", encoding="utf-8")
-    scores = json.loads(call(capsys, "evaluate", "--data", pairs, "--json")[1])
+    scores = json.loads(call(capsys, "evaluate", "--model=multi30k", "--data", pairs, "--json")[1])
     assert scores["sacrebleu"] == pytest.approx(100)
 
 

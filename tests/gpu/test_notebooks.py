@@ -23,13 +23,14 @@ _Trainer.update = _on_the_cpu
 """
 
 
-def run(notebook, folder, before="", after=""):
+def run(notebook, folder, before="", after="", allowed=()):
     """Run it alone in `folder`, and return what `after` prints. A warning is a failure."""
     first, last = map(nbformat.v4.new_code_cell, (before, after))
     notebook.cells = [first, *notebook.cells, last]
     NotebookClient(notebook, timeout=1200, resources={"metadata": {"path": folder}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert not [output.text for output in outputs if output.get("name") == "stderr"]
+    said = "".join(output.text for output in outputs if output.get("name") == "stderr")
+    assert not [line for line in said.splitlines() if not any(part in line for part in allowed)]
     return "".join(output.text for output in notebook.cells[-1].outputs).strip()
 
 

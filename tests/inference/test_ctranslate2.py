@@ -11,7 +11,7 @@ from benchmarks.decoding_speed import open_engine, their_translations
 
 @pytest.fixture(scope="module")
 def shipped():
-    return Translator.load(device="cpu")
+    return Translator.load("multi30k", device="cpu")
 
 
 def test_greedy_output_equals_ctranslate2s(shipped):

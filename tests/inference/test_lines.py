@@ -98,7 +98,7 @@ def test_weights_with_their_last_tenth_zeroed_are_refused(name, tmp_path):
     if name in NAMED:
         shutil.copytree(NAMED[name], tmp_path, dirs_exist_ok=True)
     else:
-        save_model(tmp_path, *load_model())
+        save_model(tmp_path, *load_model("multi30k"))
     load_model(tmp_path)
     content = (tmp_path / WEIGHTS).read_bytes()
     tenth = len(content) // 10

@@ -29,14 +29,14 @@ def test_its_record_is_of_todays_preset():
     # The search is chosen after training, and a run in two parts has its own schedule in each.
     free = dict.fromkeys(["beam", "alpha", "steps", "warmup", "peak_rate", "max_epochs"])
     assert recipe | free == asdict(SMALL) | free
-    translator = Translator.load()
+    translator = Translator.load("multi30k")
     assert translator.model.config == SMALL.model
     assert (translator.beam, translator.alpha) == (SMALL.beam, SMALL.alpha)
 
 
 def test_the_published_scores_are_what_evaluate_gives(multi30k, capsys):
     with pytest.raises(SystemExit):
-        main(["evaluate", "--split", "test2016", "--json"])
+        main(["evaluate", "--model", "multi30k", "--split", "test2016", "--json"])
     measured = json.loads(capsys.readouterr().out)
     assert measured["sacrebleu"] >= 36
     assert measured["tokenised_bleu"] > 41.02

@@ -22,7 +22,7 @@ SENTENCES = [
 
 @pytest.fixture(scope="module")
 def translator():
-    return Translator.load(device="cpu")
+    return Translator.load("multi30k", device="cpu")
 
 
 def untrained(tokenizer, **shape):

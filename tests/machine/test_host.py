@@ -42,7 +42,7 @@ from annotated_transformer.text.corpus import Corpus
 from annotated_transformer.text.toy import toy_corpus
 from annotated_transformer.training import base_run, presets, run, variations
 
-translator = Translator.load(device="cpu")
+translator = Translator.load("multi30k", device="cpu")
 translator.translate(["A dog runs.", "A cat sleeps."], batch_size=1)
 translator.trace("A dog runs.")
 corpus = Corpus("few", toy_corpus().train[:30], toy_corpus().val[:1])
@@ -65,7 +65,7 @@ def test_importing_translating_and_training_change_nothing(tmp_path):
 
 
 def test_a_hook_may_call_a_linear_layer_on_any_shape():
-    translator = Translator.load(device="cpu")
+    translator = Translator.load("multi30k", device="cpu")
     layer, sentences = translator.model.decoder.layers[0].feed_forward, ["A dog."] * 40
     expected = translator.translate(sentences)
     translator.notify = pytest.fail
@@ -75,7 +75,7 @@ def test_a_hook_may_call_a_linear_layer_on_any_shape():
 
 
 def test_traces_from_several_threads_are_each_their_own():
-    translator = Translator.load(device="cpu")
+    translator = Translator.load("multi30k", device="cpu")
     translator.model.train()
     pairs = [(f"A {a} runs.", "Ein Hund rennt.") for a in ("dog", "man", "boy", "girl")]
     expected = [translator.trace(*pair).cross for pair in pairs]
@@ -117,7 +117,7 @@ def test_workers_share_the_threads_and_give_them_back(two_threads):
 
 
 def test_batches_side_by_side_equal_sentences_one_by_one(two_threads):
-    translator = Translator.load(device="cpu")
+    translator = Translator.load("multi30k", device="cpu")
     translator.model.train()  # no worker may turn dropout back on under another
     sentences = ["A dog runs.", "Two girls are singing on a stage.", "I am a student.", "A cat."]
     expected = [translator.translate([sentence])[0] for sentence in sentences]

@@ -18,6 +18,7 @@ ROOT = HERE.parents[1]
 LAST = "c95b6f6"
 FORMATS = {"format 1": "c5eb274", "format 2": "c95b6f6"}
 RETIRED = ("machine.swaps.", "training.fast.")  # chapter 17's fast paths: see CHANGELOG.md
+NEW_NOTICES = ["set model.suits_cache = True"]  # a hooked model is now searched with no cache
 
 
 def frozen(release, name):
@@ -76,6 +77,14 @@ def code(notebook):
     return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
 
 
+def upgraded(notebook):
+    """With the step that CHANGELOG.md gives for the new default model, and no other change."""
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("Translator.load(dev", 'Translator.load("multi30k", dev')
+        cell.source = cell.source.replace("Translator.load()", 'Translator.load("multi30k")')
+    return notebook
+
+
 CHAPTERS = [path for path in sorted(ROOT.glob("notebooks/*.ipynb")) if path.stem != "17_speed"]
 
 
@@ -86,7 +95,7 @@ def test_a_released_notebook_runs(path, tmp_path):
     shown = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
     if shown.returncode:
         pytest.skip("the release lacks this notebook, or this clone lacks the release")
-    notebook = nbformat.reads(shown.stdout, 4)
+    notebook = upgraded(nbformat.reads(shown.stdout, 4))
     if code(notebook) == code(nbformat.read(path, 4)):
         pytest.skip("its code is today's, which is run already")
-    assert run(notebook, tmp_path, after="print('the end')") == "the end"
+    assert run(notebook, tmp_path, after="print('the end')", allowed=NEW_NOTICES) == "the end"

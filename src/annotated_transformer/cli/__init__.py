@@ -56,7 +56,7 @@ EXAMPLES: dict[Callable[..., None], list[str]] = {
         "train --start-from everyday --data more.tsv --steps 300 --warmup 30 --out runs/more",
     ],
     evaluate.evaluate: [
-        "evaluate --split test2016",
+        "evaluate --model multi30k --split test2016",
         "evaluate --model runs/toy --data toy --json",
         "evaluate --model runs/mine --data test.en test.zh --tokenize zh",
         "evaluate --model openai-community/gpt2 --text shakespeare",

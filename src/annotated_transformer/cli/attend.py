@@ -41,7 +41,6 @@ def attend(
 
     from annotated_transformer.figures import save_attention
     from annotated_transformer.figures.live import live_widget, look_into
-    from annotated_transformer.inference.folder import NAMED
     from annotated_transformer.inference.opening import open_model
     from annotated_transformer.inference.translator import Translator
     from annotated_transformer.language.architecture import config_of
@@ -50,7 +49,7 @@ def attend(
 
     view: dict[str, Any] = {"kind": kind, "layer": layer, "head": head, "words": words}
     where = pick_device(device)
-    stored = open_model(NAMED["everyday"] if model is None else model)
+    stored = open_model(model)
     stored.model.to(where)
     if config_of(stored.model).stacks != "both":
         if live or target is not None:

@@ -12,7 +12,7 @@ from annotated_transformer.errors import UserError
 
 CHUNK = 1024  # sentences at a time
 TABLE = """\
-{data}: {sentences:,} sentences ({split}), beam {beam}, alpha {alpha:g}
+{model} on {data}: {sentences:,} sentences ({split}), beam {beam}, alpha {alpha:g}
 sacreBLEU       {sacrebleu:7.2f}  {signature}
 tokenised BLEU  {tokenised_bleu:7.2f}  lower-cased, Moses tokens
 chrF            {chrf:7.2f}
@@ -52,7 +52,7 @@ def evaluate(
 ) -> None:
     """Score a translator by sacreBLEU, tokenised BLEU, chrF and perplexity, or a language model.
 
-    Without --model, the model is multi30k. Without --data, the pairs are those that its training
+    Without --model, the model is everyday. Without --data, the pairs are those that its training
     held out. Of any other file, every pair is scored.
     """
     if text or (model and _trained_on_text(model)):
@@ -97,6 +97,7 @@ def evaluate(
             hypotheses += translator.translate(sources, beam, alpha=alpha)
 
     result = {
+        "model": translator.name,
         "data": name,
         "split": scored,
         "sentences": len(groups),
@@ -133,7 +134,7 @@ def score(
         raise UserError("name the pairs to score with --data")
     from annotated_transformer.cli.scored import read_facing
 
-    translator = tuned_translator(model, device, default="everyday")
+    translator = tuned_translator(model, device)
     reading = given(data=data, columns=columns, header=header, encoding=encoding)
     pairs = read_facing(translator, reading).val
     for (source, _), found in zip(pairs, translator.score(pairs, alpha)):

@@ -24,8 +24,8 @@ Data = Annotated[
     Option(
         "--data",
         metavar="NAME | FILE [FILE]",
-        help="toy, multi30k, tatoeba, everyday, a table of pairs (.tsv, .csv, .jsonl), or two "
-        "line-aligned files.",
+        help="toy, multi30k, tatoeba, everyday, a table of pairs (.tsv, .csv, .json, .xlsx), or "
+        "two line-aligned files.",
     ),
 ]
 Text = Annotated[
@@ -77,18 +77,15 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def tuned_translator(
-    model: str | Path | None, device: str | None, default: str = "multi30k"
-) -> "Translator":
+def tuned_translator(model: str | Path | None, device: str | None) -> "Translator":
     """A command owns its process, so it may keep memory, and give each core batches of its own."""
     gc.disable()  # importing torch makes many objects that last: looking them over is time lost
     from annotated_transformer import Translator
-    from annotated_transformer.inference.folder import NAMED
     from annotated_transformer.machine.process import side_by_side, tune_process
 
     gc.freeze()
     gc.enable()
-    translator = Translator.load(NAMED[default] if model is None else model, device)
+    translator = Translator.load(model, device)
     if translator.model.embedding.weight.is_cpu:
         tune_process(largest=2**25)  # only long lines make larger blocks, and those would pile up
         translator.map = side_by_side

@@ -49,7 +49,7 @@ def translate(
         file = None
     if _is_the_output(file):
         raise UserError(f"{file or 'standard input'} is also the output. Write to another file.")
-    translator = tuned_translator(model, device, default="everyday")
+    translator = tuned_translator(model, device)
     translator.plain = plain
     translator.sentences = translator.sentences if sentences is None else sentences
     if file is None and sys.stdin.isatty():

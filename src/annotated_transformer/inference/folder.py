@@ -118,8 +118,8 @@ def build_name(build: Build | None) -> str | None:
 
 
 def find_model(name: str | Path | None) -> Path:
-    """The folder meant by `name`. A model or a run of your own wins over a shipped one."""
-    path = SHIPPED if name is None else Path(name).expanduser()
+    """The folder of `name`, or else of everyday. Your own model or run wins over a shipped one."""
+    path = NAMED["everyday"] if name is None else Path(name).expanduser()
     if name in NAMED and not any((path / file).exists() for file in (CONFIG, WEIGHTS, "run.json")):
         return NAMED[str(name)]
     return path

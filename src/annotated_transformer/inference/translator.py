@@ -70,7 +70,7 @@ class Translator:
         device: str | torch.device | None = None,
         build: Build | None = None,
     ) -> "Translator":
-        """The model in `folder`, or "everyday", or "multi30k" (the default), on the best device.
+        """The model in `folder`, or "multi30k", or "everyday" (the default), on the best device.
 
         `build` makes the model from its shape, if that is not just `Transformer(config)`.
         """
