@@ -8,12 +8,18 @@ import torch
 
 from annotated_transformer import ModelFolderError, Translator
 from annotated_transformer.cli import main
-from annotated_transformer.inference.folder import load_model, read_folder, save_model
+from annotated_transformer.inference.folder import read_folder, save_model
+from annotated_transformer.inference.opening import open_model
 from annotated_transformer.model import ModelConfig, Transformer
 from annotated_transformer.text.tokenizer import Tokenizer
 from annotated_transformer.text.toy import toy_corpus
 
 SENTENCES = [source for source, _ in toy_corpus().train[:200]]
+
+
+def load_model(folder=None, build=None):
+    stored = open_model(folder, build)
+    return stored.model, stored.tokenizer
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +39,11 @@ def test_round_trip(saved):
     assert (loaded.config, loaded.training) == (model.config, False)
     assert loaded_tokenizer.serialized == tokenizer.serialized
     assert (read_folder(folder).beam, read_folder(folder).alpha) == (3, 1.2)
+
+
+def test_a_misspelt_setting_is_not_dropped(saved, tmp_path):
+    with pytest.raises(TypeError, match="'language'"):
+        save_model(tmp_path, *saved[1:], language=("en", "de"))
 
 
 def test_loading_leaves_the_random_state_alone(saved):

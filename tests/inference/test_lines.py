@@ -9,9 +9,10 @@ import torch
 
 from annotated_transformer import Translator
 from annotated_transformer.errors import ModelFolderError
-from annotated_transformer.inference.folder import NAMED, WEIGHTS, load_model, save_model
+from annotated_transformer.inference.folder import NAMED, WEIGHTS, save_model
 from annotated_transformer.text.sentences import are_sentences
 from annotated_transformer.text.tokenizer import BOS, EOS
+from tests.inference.test_folder import load_model
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models
 
 from annotated_transformer import ModelFolderError, UserError
-from annotated_transformer.inference import hub
+from annotated_transformer.inference import checkpoints
 from annotated_transformer.inference.checkpoints import FAMILIES
 from annotated_transformer.language import LanguageModel, generate
 from annotated_transformer.language.pretrained import load_pretrained
@@ -265,6 +265,11 @@ def test_a_readers_build_gets_the_weights(checkpoint):
     torch.testing.assert_close(ours(tokens), 2 * theirs(tokens).logits, atol=1e-3, rtol=0)
 
 
+def test_a_build_that_does_not_fit_is_named(checkpoint):
+    with pytest.raises(ModelFolderError, match="Identity does not fit"):
+        load_pretrained(checkpoint("gpt2")[1], build=torch.nn.Identity)
+
+
 def test_a_model_of_the_wrong_kind_is_sent_to_the_right_command(checkpoint, refusal, tmp_path):
     gpt2, bert, vit = checkpoint("gpt2")[1], checkpoint("bert")[1], tmp_path / "vit"
     transformers.ViTConfig().save_pretrained(vit)  # with no weights: none are needed to tell
@@ -287,7 +292,7 @@ def test_a_model_of_the_wrong_kind_is_sent_to_the_right_command(checkpoint, refu
 
 @pytest.mark.parametrize("name", ["./nowhere", "a/b/c", "~/no where", __file__])
 def test_a_path_that_is_no_folder_is_not_looked_for_on_the_hub(refusal, monkeypatch, name):
-    monkeypatch.setattr(hub, "snapshot_download", None)
+    monkeypatch.setattr(checkpoints, "snapshot_download", None)
     error = refusal("generate", "Hello", "--model", name)
     assert "there is no folder" in error and "download" not in error
 
@@ -302,7 +307,7 @@ def test_a_token_is_looked_for_only_if_the_hub_asks_for_one(checkpoint, monkeypa
             raise GatedRepoError("gated", response=SimpleNamespace(headers={}, request=None))
         return checkpoint("gpt2")[1]
 
-    monkeypatch.setattr(hub, "snapshot_download", download)
+    monkeypatch.setattr(checkpoints, "snapshot_download", download)
     assert load_pretrained("someone/model").model.config.N == 2
     assert asked == ([False, None] if gated else [False]) * 2
 

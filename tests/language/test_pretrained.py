@@ -167,6 +167,19 @@ def test_a_fine_tuned_checkpoint_is_saved_and_opens_with_no_build(copy, tmp_path
     assert again.stop == (7,) and capsys.readouterr().err == ""
 
 
+def test_a_readers_module_is_not_saved_as_a_translator(checkpoint, tmp_path):
+    def table(config):
+        return torch.nn.Embedding(256, 256)
+
+    tokenizer = load_pretrained(checkpoint("gpt2")[1]).tokenizer
+    with pytest.raises(UserError, match='stacks="decoder"'):
+        Pretrained(build_model(Architecture(256), table), tokenizer).save(tmp_path, table)
+    mine = Pretrained(build_model(Architecture(256, stacks="decoder"), table), tokenizer)
+    mine.save(tmp_path, table)
+    everything = load_pretrained(tmp_path, table).likeliest("I am", count=1000)
+    assert everything == mine.likeliest("I am", count=256)
+
+
 def test_a_model_with_our_own_tokenizer_writes_and_is_drawn(command, tmp_path):
     tokenizer = OurTokenizer.train(["I am a student.", "You are a teacher."], 300)
     torch.manual_seed(0)

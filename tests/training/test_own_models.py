@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from annotated_transformer import ModelFolderError, Translator, UserError
-from annotated_transformer.inference.folder import load_model, save_model
+from annotated_transformer.inference.folder import save_model
 from annotated_transformer.inference.search import plain_beam_search
 from annotated_transformer.language import Architecture, LanguageModel, build_model, modernise
 from annotated_transformer.language.architecture import own_parts
@@ -18,6 +18,7 @@ from annotated_transformer.text.tokenizer import Tokenizer
 from annotated_transformer.training.extra import report_loss
 from annotated_transformer.training.trainer import Trainer
 from annotated_transformer.training.variations import Variant, sweep
+from tests.inference.test_folder import load_model
 from tests.training.test_run import train
 
 PAIRS = [("a b", "x y"), ("b a c", "y x z"), ("c", "z"), ("c c a", "z z x")]
@@ -124,6 +125,24 @@ def test_any_other_change_is_named(change, named):
     assert not own_parts(model)
     change(model)
     assert own_parts(model) == [named]
+
+
+@pytest.mark.parametrize("config", [None, {"width": 8}], ids=["no config", "one of its own"])
+def test_a_bare_module_translates_and_is_told_what_saving_needs(config, tmp_path):
+    tokenizer = Tokenizer.train(["a b c"], 270)
+    shape = replace(SHAPE, vocab_size=len(tokenizer))
+    model = Recurrent(shape)
+    if config:
+        model.config = config
+    translator = Translator(model, tokenizer, beam=1)
+    expected = tokenizer.decode(plain_beam_search(model, tokenizer.encode("a b"), beam=1))
+    assert translator.translate(["a b"]) == [translator.trace("a b").translation] == [expected]
+    with pytest.raises(UserError, match="Recurrent has no ModelConfig"):
+        save_model(tmp_path, model, tokenizer, build=Recurrent)
+    assert not list(tmp_path.iterdir())
+    model.config = shape
+    save_model(tmp_path, model, tokenizer, build=Recurrent)
+    assert Translator.load(tmp_path, "cpu", Recurrent).model.config == shape
 
 
 def test_a_configs_parts_never_replace_the_readers():

@@ -16,7 +16,7 @@ import torch
 from annotated_transformer import ModelFolderError, Translator, UserError
 from annotated_transformer.cli.train import summary
 from annotated_transformer.inference import scores
-from annotated_transformer.inference.folder import load_model, save_model
+from annotated_transformer.inference.folder import save_model
 from annotated_transformer.model import ModelConfig, Transformer
 from annotated_transformer.text.batches import encode_pairs
 from annotated_transformer.text.corpus import Corpus
@@ -25,6 +25,7 @@ from annotated_transformer.training.prepare import prepare
 from annotated_transformer.training.presets import BIG
 from annotated_transformer.training.run_folder import load_checkpoint, read_metrics
 from annotated_transformer.training.trainer import Trainer
+from tests.inference.test_folder import load_model
 
 
 def train(corpus, recipe, out, notices=None, **options):

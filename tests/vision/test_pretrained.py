@@ -123,7 +123,7 @@ def test_a_missing_or_damaged_file_is_refused(small, tmp_path, name, content):
     (folder / name).unlink()
     if content is not None:
         (folder / name).write_bytes(content)
-    with pytest.raises(ModelFolderError, match=f"has no {name}|{name} of .* damaged|model_type"):
+    with pytest.raises(ModelFolderError, match=f"has no {name}|{name} is damaged|model_type"):
         load_pretrained(folder)
 
 

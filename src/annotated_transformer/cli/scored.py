@@ -5,10 +5,9 @@ from typing import Any
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.folder import find_model
-from annotated_transformer.inference.opening import open_model, require_kind
+from annotated_transformer.inference.opening import open_model
 from annotated_transformer.inference.scores import fits_better_backwards, text_scores
 from annotated_transformer.inference.translator import Translator
-from annotated_transformer.language.architecture import config_of
 from annotated_transformer.machine.device import pick_device
 from annotated_transformer.notices import to_stderr as notify
 from annotated_transformer.text.corpus import Corpus, Pair, sentence_key
@@ -33,8 +32,7 @@ def scores_on_text(
     if not (name or is_own):
         raise UserError(f"{text.name} has changed since the run. Name a text to score with --text.")
     split = split if is_own or text.name == "shakespeare" else "all"
-    stored = open_model(model, translator=False)
-    require_kind(model, config_of(stored.model).stacks, ["decoder"])
+    stored = open_model(model, kinds=("decoder",))
     scored = text.val if split == "val" else text.train + text.val
     scores = text_scores(stored.model.to(where), stored.tokenizer, scored)
     return {"model": stored.name, "text": text.name, "split": split, **scores}

@@ -2,31 +2,39 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub.errors import RepositoryNotFoundError
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from annotated_transformer.errors import ModelFolderError, UserError
-from annotated_transformer.inference.folder import CONFIG, TEXT_TOKENIZER, WEIGHTS, Stored
-from annotated_transformer.inference.hub import folder_with
-from annotated_transformer.language.architecture import Build, build_model
-from annotated_transformer.language.bert_family import BERT
+from annotated_transformer.inference.folder import (
+    CONFIG,
+    TEXT_TOKENIZER,
+    WEIGHTS,
+    Stored,
+    reading,
+    with_weights,
+)
+from annotated_transformer.language.architecture import Build
+from annotated_transformer.language.encoders import BERT, VIT
 from annotated_transformer.language.family import Settings, Weights
 from annotated_transformer.language.gpt2 import GPT2
 from annotated_transformer.language.llama import LLAMA, MISTRAL
-from annotated_transformer.machine.device import seeded
-from annotated_transformer.vision.vit import VIT
+from annotated_transformer.notices import Bar
 
 FAMILIES = {"gpt2": GPT2, "llama": LLAMA, "mistral": MISTRAL, "bert": BERT, "vit": VIT}
 GENERATION, TEMPLATE = "generation_config.json", "chat_template.jinja"
 TOKENIZER_CONFIG, SPECIAL_TOKENS = "tokenizer_config.json", "special_tokens_map.json"
 _SMALL_FILES = [CONFIG, TEXT_TOKENIZER, GENERATION, TEMPLATE, TOKENIZER_CONFIG, SPECIAL_TOKENS]
+_WAY_OUT = f"Get it again, or choose a model with {CONFIG}, one {WEIGHTS} and {TEXT_TOKENIZER}."
 _TABLE, _OUTPUT = "embedding.weight", "embedding.output.weight"
 
 
@@ -62,9 +70,7 @@ class Checkpoint:
             if not model.embedding.weight[tokenizer.get_vocab_size(False) - 1].any():
                 raise ValueError("it ends in zeros")
         if build:
-            with seeded(0):  # loading should not use up the caller's random numbers
-                model, published = build_model(model.config, build).eval(), model
-            model.load_state_dict(published.state_dict())
+            model = with_weights(model.config, model.state_dict(), build, self.folder)
         return Stored(model, tokenizer, stop=(*sorted(stop),), chat=chat, name=Path(self.name).name)
 
     def model(self) -> Any:
@@ -99,18 +105,14 @@ class Checkpoint:
             if name not in found:
                 raise ValueError(f"it lacks the {name} of a {head}")
             if name not in wanted or found[name].shape != wanted[name].shape:
-                raise ValueError(
-                    f"its {theirs.get(name, name)} does not fit the {head} of {CONFIG}"
-                )
+                raise ValueError(f"its {theirs.get(name, name)} does not fit {CONFIG}")
 
     def _check_tokenizer(self, tokenizer: Tokenizer, about: Settings) -> None:
         pieces, rows = tokenizer.get_vocab_size(), self.settings["vocab_size"]
         added = about.get("added_tokens_decoder", {}).items()
         moved = any(tokenizer.id_to_token(int(i)) != token["content"] for i, token in added)
         if moved or not 0 <= rows - pieces <= min(1024, pieces // 2):  # a table may be rounded up
-            cause = (
-                f"it contradicts {TOKENIZER_CONFIG}" if moved else f"{pieces:,} tokens for {rows:,}"
-            )
+            cause = "its special tokens differ" if moved else f"{pieces:,} tokens for {rows:,}"
             raise ModelFolderError(
                 f"{TEXT_TOKENIZER} of {self.name} is another model's ({cause}): get the files again"
             )
@@ -135,23 +137,41 @@ class Checkpoint:
         with self._reading(file) as path:
             return dict(json.loads(path.read_bytes()))
 
-    @contextmanager
-    def _reading(self, file: str) -> Iterator[Path]:
-        """The path of one of the files. A failure inside the block is blamed on that file."""
-        if not (self.folder / file).is_file():
-            raise ModelFolderError(
-                f"{self.name} has no {file}: choose a model with {CONFIG}, a single {WEIGHTS} "
-                f"and, for text, {TEXT_TOKENIZER}"
-            )
-        try:
-            yield self.folder / file
-        except UserError:
-            raise
-        except Exception as error:  # three libraries read these files, and share no narrower class
-            raise ModelFolderError(
-                f"{file} of {self.name} is damaged, or does not fit the other files "
-                f"({str(error):.120}): get them again"
-            ) from error
+    def _reading(self, file: str) -> AbstractContextManager[Path]:
+        return reading(self.folder / file, _WAY_OUT)
+
+
+def folder_with(name: str | Path, files: list[str]) -> Path:
+    """The folder `name`, or one into which those of `files` that the hub has were downloaded."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder
+    way_out = "name a model's folder, `everyday`, or one on the hub such as openai-community/gpt2"
+    if isinstance(name, Path) or folder.exists() or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        raise ModelFolderError(f"there is no folder {name}: {way_out}")
+    large = [file for file in files if file.endswith(".safetensors")]
+    cached = all(try_to_load_from_cache(name, file) for file in large)
+    download = partial(
+        snapshot_download, allow_patterns=files, tqdm_class=_NoBar if cached else None
+    )
+    try:
+        try:  # in Colab, merely looking for a token opens a prompt
+            return Path(download(name, token=False))
+        except RepositoryNotFoundError:  # so the hub calls a gated or private one too
+            return Path(download(name))
+    except Exception as error:  # the client's errors share no narrower class
+        raise UserError(
+            f"there is no folder {name}, and its {files[0]} could not be downloaded from "
+            "huggingface.co: check the name, the connection, and whether the model needs a login"
+        ) from error
+
+
+class _NoBar(Bar):
+    """`snapshot_download` would draw bars even for files that it has already."""
+
+    def __init__(self, *args: Any, **kwargs: Any):
+        kwargs["disable"] = True
+        super().__init__(*args, **kwargs)
 
 
 def _tie(weights: Weights) -> bool:

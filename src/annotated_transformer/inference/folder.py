@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ import safetensors.torch
 import tokenizers
 from torch import Tensor, nn
 
-from annotated_transformer.errors import ModelFolderError
+from annotated_transformer.errors import ModelFolderError, UserError
 from annotated_transformer.files import write_atomically
 from annotated_transformer.language.architecture import (
     Build,
@@ -60,6 +62,8 @@ def save_model(
 
     No code is saved. If `build` gave the model parts of your own, the folder asks for it again.
     """
+    if unknown := text.keys() - {"languages", "sentences", "stop", "chat"}:
+        raise TypeError(f"save_model has no argument {unknown.pop()!r}")
     shape, own = asdict(as_config(asdict(config_of(model)))), own_parts(model)
     file = TOKENIZER if isinstance(tokenizer, Tokenizer) else TEXT_TOKENIZER
     config = {
@@ -125,22 +129,30 @@ def find_model(name: str | Path | None) -> Path:
     return path
 
 
-def load_model(folder: str | Path | None = None, build: Build | None = None) -> tuple[Any, Any]:
-    """Just the model and the tokenizer of one of our folders."""
-    stored = read_folder(find_model(folder), build)
-    return stored.model, stored.tokenizer
-
-
 def read_folder(path: Path, build: Build | None = None) -> Stored:
     """What `save_model` wrote, in this release or an earlier one."""
-    config, settings = _read_config(path)
-    if config["build"] and build is None:
+    if not path.is_dir():
+        raise ModelFolderError(
+            f"there is no folder {path}. Name one that `train` wrote, or {' or '.join(NAMED)}."
+        )
+    with reading(path / CONFIG) as file:
+        config = json.loads(file.read_bytes())
+        if "format_version" not in config:
+            raise ValueError("it is not ours")
+        if config["format_version"] > FORMAT_VERSION:
+            raise ModelFolderError(
+                f"{path} has format version {config['format_version']}, and this release reads "
+                f"up to {FORMAT_VERSION}. Upgrade the package."
+            )
+        shape, settings = as_config(config["model"]), _settings(config)
+        own = set(map(str, config.get("own_parts", [])))
+    if config.get("build") and build is None:
         raise ModelFolderError(
             f"the model in {path} was made by your own code, which is not saved with it. "
             f"Load it from Python, with build={config['build']}."
         )
-    try:
-        content = _read(path, WEIGHTS)  # safetensors opens no path that is not UTF-8
+    with reading(path / WEIGHTS) as file:
+        content = file.read_bytes()  # safetensors opens no path that is not UTF-8
         weights = safetensors.torch.load(content)
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
         expected, _, checksum = header.get("__metadata__", {}).get("seal", "").partition(" ")
@@ -148,60 +160,60 @@ def read_folder(path: Path, build: Build | None = None) -> Stored:
         checksum = checksum or config.get("checksum")
         if checksum and checksum != weights_checksum(weights):
             raise ValueError("the weights do not match their checksum")
-    except (OSError, ValueError, safetensors.SafetensorError) as error:
-        raise ModelFolderError(f"{path / WEIGHTS} is damaged or cut short. {WAY_OUT}") from error
-    file = TEXT_TOKENIZER if config.get("tokenizer") == TEXT_TOKENIZER else TOKENIZER
-    serialized = _read(path, file)
+    is_json = config.get("tokenizer") == TEXT_TOKENIZER
+    with reading(path / (TEXT_TOKENIZER if is_json else TOKENIZER)) as file:
+        serialized = file.read_bytes()
     if expected != _companions_checksum(config["model"], serialized):
         raise ModelFolderError(
-            f"{CONFIG} or {file} in {path} is damaged, edited or from another model: "
+            f"{CONFIG} or {file.name} in {path} is damaged, edited or from another model: "
             f"it does not match the weights. {WAY_OUT}"
         )
-    own = ", ".join(config["own_parts"])
+    needs_build = f"It has {', '.join(sorted(own))}: load it from Python, with a `build`."
+    model = with_weights(shape, weights, build, path, needs_build if own else WAY_OUT)
+    if own and (lost := own - set(own_parts(model))):
+        to_stderr(f"{path} was saved with {', '.join(sorted(lost))}; `build` can put that back.")
+    name, keeps = ("multi30k", False) if path == SHIPPED else (path.resolve().name, True)
+    return Stored(model, tokenizer_from(serialized), name=name, keeps=keeps, **settings)
+
+
+def _settings(config: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `Stored` that `config.json` gives. A reader may have edited them."""
+    text = config.get("text", {})
+    source, target = text.get("languages") or (None, None)
+    return {
+        "beam": int(config["search"]["beam"]),
+        "alpha": float(config["search"]["alpha"]),
+        "languages": (str(source), str(target)) if source else None,
+        "sentences": bool(text.get("sentences")),
+        "stop": tuple(map(int, text.get("stop", ()))),
+        "chat": text.get("chat"),
+    }
+
+
+def with_weights(
+    config: Any, weights: dict[str, Tensor], build: Build | None, path: Path, way_out: str = WAY_OUT
+) -> nn.Module:
+    """The model of `config`, with the weights that came from `path`, and with dropout off."""
     try:
         with seeded(0):  # loading should not use up the caller's random numbers
-            model = build_model(as_config(config["model"]), build)
+            model = build_model(config, build)
         model.load_state_dict(weights)
     except (TypeError, ValueError, RuntimeError) as error:
         if build is not None:
             raise ModelFolderError(f"{build_name(build)} does not fit {path}: {error}") from error
-        way_out = f"It has {own}: load it from Python, with a `build`." if own else WAY_OUT
         raise ModelFolderError(f"{path / WEIGHTS} does not fit {CONFIG}. {way_out}") from error
-    if own and (lost := set(config["own_parts"]) - set(own_parts(model))):
-        to_stderr(f"{path} was saved with {', '.join(sorted(lost))}; `build` can put that back.")
-    name, keeps = ("multi30k", False) if path == SHIPPED else (path.resolve().name, True)
-    return Stored(model.eval(), tokenizer_from(serialized), name=name, keeps=keeps, **settings)
+    return model.eval()
 
 
-def _read_config(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`config.json`, if this release can read it; and the fields of `Stored` that it gives."""
-    if not path.is_dir():
-        raise ModelFolderError(
-            f"there is no folder {path}. Name one that `train` wrote, or {' or '.join(NAMED)}."
-        )
+@contextmanager
+def reading(file: Path, way_out: str = WAY_OUT) -> Iterator[Path]:
+    """A failure inside the block is blamed on this file."""
+    if not file.is_file():
+        raise ModelFolderError(f"{file.parent} has no {file.name}. {way_out}")
     try:
-        config = {"build": None, "own_parts": []} | json.loads(_read(path, CONFIG))
-        if config["format_version"] > FORMAT_VERSION:
-            raise ModelFolderError(
-                f"{path} has format version {config['format_version']}, and this release reads "
-                f"up to {FORMAT_VERSION}. Upgrade the package."
-            )
-        config["model"], text = dict(config["model"]), dict(config.get("text", {}))
-        config["own_parts"] = list(map(str, config["own_parts"]))
-        source, target = text.get("languages") or (None, None)
-        return config, {
-            "beam": int(config["search"]["beam"]),
-            "alpha": float(config["search"]["alpha"]),
-            "languages": (str(source), str(target)) if source else None,
-            "sentences": bool(text.get("sentences")),
-            "stop": tuple(map(int, text.get("stop", ()))),
-            "chat": text.get("chat"),
-        }
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise ModelFolderError(f"{path / CONFIG} is damaged or not ours. {WAY_OUT}") from error
-
-
-def _read(folder: Path, name: str) -> bytes:
-    if not (folder / name).is_file():
-        raise ModelFolderError(f"{folder} holds no {name}. {WAY_OUT}")
-    return (folder / name).read_bytes()
+        yield file
+    except UserError:
+        raise
+    except Exception as error:  # three libraries read these files, and share no narrower class
+        cause = " ".join(str(error).split())
+        raise ModelFolderError(f"{file} is damaged ({cause:.120}). {way_out}") from error

@@ -12,36 +12,36 @@ _USES = {
     "encoder": "a model that fills in blanks: use `attend`",
     "images": "an image classifier: in Python, use vision.pretrained.load_pretrained",
 }
-_KINDS = {True: ["both"], False: ["decoder", "encoder"], None: ["both", "decoder", "encoder"]}
+TEXT_MODELS = ("both", "decoder", "encoder")
 
 
 def open_model(
-    name: str | Path | None, build: Build | None = None, translator: bool | None = None
+    name: str | Path | None, build: Build | None = None, kinds: tuple[str, ...] = TEXT_MODELS
 ) -> Stored:
     """The model, on the CPU, in float32 and with dropout off, and all that was saved with it.
 
-    `translator` says which kind the caller needs. The other kind is refused.
+    It is refused unless its `stacks` are among the `kinds` that the caller can use.
     """
     path = find_model(name)
-    if name is None or _is_ours(name, path, translator):
+    if name is None or _is_ours(name, path, translator=kinds == ("both",)):
         stored = read_folder(path, build)
-        require_kind(name or path, config_of(stored.model).stacks, _KINDS[translator])
+        require_kind(name or path, config_of(stored.model).stacks, kinds)
         return stored
     # Imported late: a translator does without Hugging Face's client.
     from annotated_transformer.inference.checkpoints import Checkpoint
 
     checkpoint = Checkpoint(name)
-    require_kind(name, checkpoint.family.stacks, _KINDS[translator])  # before any large download
+    require_kind(name, checkpoint.family.stacks, kinds)  # before any large download
     return checkpoint.read(build)
 
 
-def require_kind(name: str | Path, stacks: str, needed: list[str]) -> None:
-    if stacks not in needed:
+def require_kind(name: str | Path, stacks: str, kinds: tuple[str, ...]) -> None:
+    if stacks not in kinds:
         raise ModelFolderError(f"{name} is {_USES[stacks]}.")
 
 
-def _is_ours(name: str | Path, path: Path, translator: bool | None) -> bool:
+def _is_ours(name: str | Path, path: Path, translator: bool) -> bool:
     if (path / CONFIG).is_file():
         return b'"model_type"' not in (path / CONFIG).read_bytes()
     # No translator on the hub is named as a mistyped `everyday` or `runs/mine` is.
-    return path.exists() or isinstance(name, Path) or bool(translator and path.parent.is_dir())
+    return path.exists() or isinstance(name, Path) or (translator and path.parent.is_dir())

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,35 +22,27 @@ Calls = dict[str, list[Tensor]]  # under each attention's name, the weights of e
 
 
 @contextmanager
-def record_attention(model: nn.Module) -> Iterator[dict[str, Tensor]]:
+def record_attention(model: nn.Module, calls: Calls | None = None) -> Iterator[dict[str, Tensor]]:
     """Inside the block, keep the latest weights, (batch, h, n, m), of every attention.
 
     Each is filed under its module's name, such as "decoder.layers.0.cross_attention".
+    A dict that is given as `calls` collects the earlier weights as well.
     """
     weights: dict[str, Tensor] = {}
-
-    def keep(name: str, latest: Tensor) -> None:
-        weights[name.removesuffix(".attention")] = latest
-
-    with _watching(model, keep):
-        yield weights
-
-
-@contextmanager
-def _watching(model: nn.Module, keep: Callable[[str, Tensor], None]) -> Iterator[None]:
-    """An attention is an `Attention`, or any part called `attention` that returns a pair too."""
     thread = threading.get_ident()  # another thread may be using the model for another sentence
 
-    def hook(name: str, module: nn.Module, inputs: object, outputs: object) -> None:
+    def keep(name: str, module: nn.Module, inputs: object, outputs: object) -> None:
         match outputs:
-            case (_, Tensor() as weights) if threading.get_ident() == thread:
-                keep(name, weights.detach())
+            case (_, Tensor() as latest) if threading.get_ident() == thread:
+                weights[name.removesuffix(".attention")] = latest.detach()
+                if calls is not None:
+                    calls.setdefault(name, []).append(latest.detach())
 
     with ExitStack() as hooks:
         for name, part in model.named_modules():
             if isinstance(part, Attention) or name.rpartition(".")[2] == "attention":
-                hooks.enter_context(part.register_forward_hook(partial(hook, name)))
-        yield
+                hooks.enter_context(part.register_forward_hook(partial(keep, name)))
+        yield weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,14 +98,9 @@ def trace_example(model: nn.Module, tokenizer: Tokenizer, example: Example) -> T
 
 
 def record_pass(model: nn.Module, *inputs: Tensor) -> tuple[Any, Calls]:
-    """The model's output for a batch of one, and the weights, (h, n, m), of each call."""
+    """The model's output for a batch of one, and the weights of each call to an attention."""
     calls: Calls = {}
-
-    def keep(name: str, weights: Tensor) -> None:  # it may have no axis for heads, or for queries
-        one = torch.atleast_2d(weights[0])
-        calls.setdefault(name, []).append(one.reshape(-1, *one.shape[-2:]))
-
-    with evaluating(model), _watching(model, keep):
+    with evaluating(model), record_attention(model, calls):
         output = model(*inputs)
     outer = tuple(f"{name}." for name in calls)  # of two nested ones, the outer has the last word
     return output, {name: steps for name, steps in calls.items() if not name.startswith(outer)}
@@ -122,7 +109,9 @@ def record_pass(model: nn.Module, *inputs: Tensor) -> tuple[Any, Calls]:
 def by_layer(calls: Calls, n: int, m: int) -> Tensor | None:
     """(N, h, n, m). An attention's layer is the first number in its name, or else 0."""
     layers: dict[int, list[Tensor]] = {}
-    for name, steps in calls.items():  # a recurrent decoder calls it once for each query
+    for name, given in calls.items():  # a recurrent decoder calls it once for each query
+        # Each becomes (h, queries, m), though it may have had no axis for heads, or for queries.
+        steps = [torch.atleast_2d(weights[0])[None].flatten(end_dim=-3) for weights in given]
         if sum(step.size(1) for step in steps) != n or any(step.size(2) != m for step in steps):
             raise UserError(
                 f"the weights of {name} do not cover {n} queries and {m} keys, so a trace cannot "

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -122,39 +122,31 @@ def one_stream(hypotheses: Sequence[str], references: References) -> list[Sequen
 
 def log_probabilities(model: nn.Module, examples: Sequence[Example]) -> list[float]:
     """The natural logarithm of each target's probability, given its source. EOS counts."""
-    totals = [0.0] * len(examples)
+    groups = group_by_length(examples, 2048, np.random.default_rng(0))
+    batches = (make_batch([examples[i] for i in group]) for group in groups)
+    return [log_p for _, log_p in sorted(zip(chain(*groups), _log_p(model, batches)))]
+
+
+def _log_p(model: nn.Module, batches: Iterable[AnyBatch]) -> list[float]:
+    """The log-probability of each row's target, batch after batch."""
+    rows: list[float] = []
     with evaluating(model):
-        for group in group_by_length(examples, 2048, np.random.default_rng(0)):
-            batch = make_batch([examples[i] for i in group])
-            for i, total in zip(group, _log_p(model, batch)):
-                totals[i] = total
-    return totals
-
-
-def _log_p(model: nn.Module, batch: AnyBatch) -> list[float]:
-    *inputs, target = batch.to(device_of(model))
-    logits, ignored = model(*inputs).flatten(0, 1).float(), padding_of(batch)
-    losses = cross_entropy(logits, target.flatten(), ignore_index=ignored, reduction="none")
-    return (-losses.view_as(target).sum(dim=1)).tolist()
+        for batch in batches:
+            *inputs, target = batch.to(device_of(model))
+            logits, ignored = model(*inputs).flatten(0, 1).float(), padding_of(batch)
+            losses = cross_entropy(logits, target.flatten(), ignore_index=ignored, reduction="none")
+            rows += (-losses.view_as(target).sum(dim=1)).tolist()
+    return rows
 
 
 def perplexity(model: nn.Module, examples: Sequence[Example]) -> float:
     """e to the mean cross-entropy of a target token. EOS counts, and there is no smoothing."""
-    groups = group_by_length(examples, 2048, np.random.default_rng(0))
-    return perplexity_of_batches(model, (make_batch([examples[i] for i in g]) for g in groups))
+    tokens = sum(len(target) + 1 for _, target in examples)
+    return _per_token(-sum(log_probabilities(model, examples)), tokens)
 
 
-def perplexity_of_batches(model: nn.Module, batches: Iterable[AnyBatch]) -> float:
-    return _per_token(*_surprise(model, batches))
-
-
-def _surprise(model: nn.Module, batches: Iterable[AnyBatch]) -> tuple[float, int]:
-    """The summed cross-entropy, and the number of tokens that it is over."""
-    nats, tokens = 0.0, 0
-    with evaluating(model):
-        for batch in batches:
-            nats, tokens = nats - sum(_log_p(model, batch)), tokens + batch.target_tokens
-    return nats, tokens
+def perplexity_of_batches(model: nn.Module, batches: Sequence[AnyBatch]) -> float:
+    return _per_token(-sum(_log_p(model, batches)), sum(batch.target_tokens for batch in batches))
 
 
 def _per_token(nats: float, tokens: int) -> float:
@@ -170,12 +162,12 @@ def text_scores(model: nn.Module, tokenizer: Any, text: str) -> dict[str, Any]:
     characters = len(text) - len(tokenizer.decode(ids[:1].tolist()))  # nothing predicts the first
     if len(ids) < 2 or characters < 1:
         raise UserError("the text is too short to score: give at least a few words")
-    nats, tokens = _surprise(model, whole_text(ids, context, 2048))
+    nats = -sum(_log_p(model, whole_text(ids, context, 2048)))
     return {
         "characters": len(text),
         "context": context,
         "nats_per_character": nats / characters,
-        "perplexity": _per_token(nats, tokens),
+        "perplexity": _per_token(nats, len(ids) - 1),
     }
 
 

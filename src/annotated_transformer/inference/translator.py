@@ -1,6 +1,5 @@
 """Sentences in, sentences out."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +19,7 @@ from annotated_transformer.inference.search import (
     length_penalty,
     plain_candidates,
 )
-from annotated_transformer.language.architecture import Build
+from annotated_transformer.language.architecture import Build, max_positions
 from annotated_transformer.limits import (
     EXTRA_TOKENS,
     MAX_ALPHA,
@@ -33,11 +32,10 @@ from annotated_transformer.model import Transformer
 from annotated_transformer.notices import Once
 from annotated_transformer.text.corpus import Pair
 from annotated_transformer.text.sentences import Rules, joined, rules_for
-from annotated_transformer.text.tokenizer import EOS, Tokenizer, scripts
+from annotated_transformer.text.tokenizer import EOS, Tokenizer, require_text, scripts
 
 BATCH_SIZE = 192  # sentences
 BATCH_TOKENS = 16_384  # source tokens × beam, so that long lines and wide beams fit in memory
-_NOT_TEXT = re.compile("[\ud800-\udfff]")  # how Python passes on bytes that it cannot read
 
 
 class Translation(NamedTuple):
@@ -74,7 +72,7 @@ class Translator:
 
         `build` makes the model from its shape, if that is not just `Transformer(config)`.
         """
-        device, stored = pick_device(device), open_model(folder, build, translator=True)
+        device, stored = pick_device(device), open_model(folder, build, kinds=("both",))
         stored.model.to(device)
         return cls.of(stored)
 
@@ -104,7 +102,10 @@ class Translator:
         alpha: float | None = None,
     ) -> list[list[Translation]]:
         """Up to `n` translations of each, best first. The beam is widened to `n` if need be."""
-        return self.n_best_of_parts(self._lines(sentences), n, beam, batch_size, alpha)
+        if isinstance(sentences, str):
+            raise TypeError("translate takes a list of sentences: write translate([sentence])")
+        lines = [self.parts(text, f"sentence {i}") for i, text in enumerate(sentences, start=1)]
+        return self.n_best_of_parts(lines, n, beam, batch_size, alpha)
 
     def score(self, pairs: Sequence[Pair], alpha: float | None = None) -> list[Translation]:
         """How likely the model finds each given translation, in the measures of `n_best`."""
@@ -128,7 +129,7 @@ class Translator:
             raise UserError("the sentence is blank; give one with at least one word")
         self._check_script(sentence)
         if target is None:  # BOS needs a position, even if the search ran to the very last one
-            ids = self.search([source])[0][: self.model.config.max_positions - 1]
+            ids = self.search([source])[0][: max_positions(self.model) - 1]
         else:
             ids = self.encode(target, "the target", MAX_TRACE_TOKENS)
         trace = trace_example(self.model, self.tokenizer, (source, ids))
@@ -138,10 +139,9 @@ class Translator:
         self, text: str, name: str = "the text", limit: int = MAX_SOURCE_TOKENS
     ) -> list[int]:
         """The text's token ids. Too many are refused, never cut; the message calls it `name`."""
-        if _NOT_TEXT.search(text):
-            raise UserError(f"{name} holds bytes that are not text; give it as UTF-8")
+        require_text(text, name)
         ids = self.tokenizer.encode(text)
-        limit = min(limit, self.model.config.max_positions - 1)  # EOS needs a position
+        limit = min(limit, max_positions(self.model) - 1)  # EOS needs a position
         if len(ids) > limit:
             raise UserError(
                 f"{name} has {len(ids):,} tokens and the limit is {limit:,}; "
@@ -155,19 +155,13 @@ class Translator:
 
     def parts(self, line: str, name: str = "the line") -> list[Part]:
         """What the model will see of a line, and what goes round it."""
-        whole = not self.sentences or _NOT_TEXT.search(line)
-        parts: list[Part] = (
-            [Sentence([("language", line)], name)] if whole else read_line(line, name, self.rules())
-        )
+        require_text(line, name)
+        whole: list[Part] = [Sentence([("language", line)], name)]
+        parts = read_line(line, name, self.rules()) if self.sentences else whole
         for sentence in sentences_of(parts):
             self.encode(sentence.source, name)  # to refuse it now, before any work is done
         self._check_script(line)
         return parts
-
-    def _lines(self, sentences: Sequence[str]) -> list[list[Part]]:
-        if isinstance(sentences, str):
-            raise TypeError("translate takes a list of sentences: write translate([sentence])")
-        return [self.parts(text, f"sentence {i}") for i, text in enumerate(sentences, start=1)]
 
     def _check_script(self, text: str) -> None:
         for script, _ in scripts(text).most_common(1):
@@ -220,15 +214,9 @@ class Translator:
             if set(sentence.lost(each.text)) <= set(lost)
         ]
 
-    def search(
-        self,
-        sources: Sequence[list[int]],
-        beam: int | None = None,
-        batch_size: int = BATCH_SIZE,
-        alpha: float | None = None,
-    ) -> list[list[int]]:
+    def search(self, sources: Sequence[list[int]], beam: int | None = None) -> list[list[int]]:
         """`translate`, from token ids to token ids."""
-        found = self._candidates(sources, 1, beam, batch_size, self._alpha(alpha))
+        found = self._candidates(sources, 1, beam, BATCH_SIZE, self._alpha(None))
         return [[token for _, ids in best for token in ids if token != EOS] for best in found]
 
     def _alpha(self, alpha: float | None) -> float:

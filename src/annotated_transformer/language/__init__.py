@@ -1,7 +1,7 @@
 """Since the paper: language models, built from `model/`'s parts (chapters 22 and 23).
 
 Read `decoder_only`, then `sampling`, then `modern` and `architecture`. `language.pretrained`
-loads real weights. It is imported apart, as it needs Hugging Face's client.
+loads real weights. It is imported apart, as it stands on the loader in `inference/`.
 """
 
 from .architecture import Architecture, build_model, modernise

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 import torch
 from torch import nn
 
+from annotated_transformer.errors import UserError
 from annotated_transformer.model import (
     DecoderLayer,
     Embedding,
@@ -24,11 +25,7 @@ from .modern import ModernAttention, ModernEmbedding, RMSNorm, SwiGLU
 
 Model = TypeVar("Model", Transformer, LanguageModel, MaskedLanguageModel)
 Build = Callable[[Any], nn.Module]  # a class, or a function from a config to a model
-STACKS: dict[str, Any] = {
-    "both": Transformer,
-    "decoder": LanguageModel,
-    "encoder": MaskedLanguageModel,
-}
+STACKS: Any = {"both": Transformer, "decoder": LanguageModel, "encoder": MaskedLanguageModel}
 HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
 
@@ -57,6 +54,11 @@ def as_config(settings: dict[str, Any]) -> Any:
 
 def config_of(model: Any) -> Architecture:
     """All of a model's settings, whichever kind of config it was made from."""
+    if not isinstance(getattr(model, "config", None), ModelConfig):
+        raise UserError(
+            f"this {type(model).__name__} has no ModelConfig to be built from again: "
+            "make it with build_model(config, build), or set its `config` to one"
+        )
     settings = asdict(model.config)
     for name, kind in STACKS.items():
         if isinstance(model, kind):
@@ -66,7 +68,7 @@ def config_of(model: Any) -> Architecture:
 
 def max_positions(model: nn.Module) -> int:
     """The most tokens that a model reads. Any module will do, even one with no config."""
-    return getattr(model, "config", ModelConfig).max_positions
+    return getattr(getattr(model, "config", None), "max_positions", ModelConfig.max_positions)
 
 
 def build_model(config: ModelConfig, build: Build | None = None) -> Any:
@@ -75,10 +77,8 @@ def build_model(config: ModelConfig, build: Build | None = None) -> Any:
     if not hasattr(model, "config"):
         model.config = config
     # A reader's `build` may start from this function, and what it then changes must stay.
-    if any(isinstance(model, kind) for kind in STACKS.values()) and not hasattr(
-        model, "_has_its_parts"
-    ):
-        _put_parts_in(model)
+    if isinstance(model, tuple(STACKS.values())) and not hasattr(model, "_has_its_parts"):
+        put_parts_in(model)
         model._has_its_parts = True
     return model
 
@@ -101,11 +101,11 @@ def modernise(
     asked |= {"rms_norm": rms_norm or None, "swiglu": swiglu or None}
     chosen = {name: value for name, value in asked.items() if value is not None}
     model.config = as_config(asdict(config_of(model)) | chosen)
-    _put_parts_in(model)
+    put_parts_in(model)
     return model
 
 
-def _put_parts_in(model: nn.Module) -> None:
+def put_parts_in(model: nn.Module) -> None:
     """Replace the paper's parts with those that the model's config chooses."""
     config = config_of(model)
     attention: Any = {key: getattr(config, key) for key in ("rotary_base", "groups", "window")}
@@ -147,7 +147,7 @@ def _replace(owner: nn.Module, name: str, usual: type, new: nn.Module) -> None:
 
 def own_parts(model: Any) -> list[str]:
     """Whatever makes the model differ from `build_model` of its config, but for its weights."""
-    if not any(isinstance(model, kind) for kind in STACKS.values()):
+    if not isinstance(model, tuple(STACKS.values())):
         return [type(model).__name__]
     with torch.device("meta"):  # shapes alone: nothing is stored
         usual = dict(build_model(config_of(model)).named_modules(remove_duplicate=False))

@@ -7,7 +7,7 @@ not reads their answers from the record that `python -m benchmarks.pretrained_re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,17 +16,16 @@ from annotated_transformer.inference.recording import record_attention
 from annotated_transformer.machine.device import seeded
 from annotated_transformer.model import Cache, MultiHeadAttention
 
-if TYPE_CHECKING:
-    from .pretrained import Pretrained
+from .pretrained import Pretrained
 
 
-def shape(pretrained: "Pretrained") -> dict[str, Any]:
+def shape(pretrained: Pretrained) -> dict[str, Any]:
     """The model's settings, and its number of parameters."""
     model = pretrained.model
     return asdict(model.config) | {"parameters": sum(p.numel() for p in model.parameters())}
 
 
-def writing(pretrained: "Pretrained", prompt: str = "The capital of France is") -> dict[str, Any]:
+def writing(pretrained: Pretrained, prompt: str = "The capital of France is") -> dict[str, Any]:
     """The likeliest next tokens, and 30 tokens written in each of three ways."""
     ways = {"greedy": (0.0, 1.0), "top-p 0.9": (1.0, 0.9), "temperature 1.5": (1.5, 1.0)}
     texts = {}
@@ -37,7 +36,7 @@ def writing(pretrained: "Pretrained", prompt: str = "The capital of France is") 
 
 
 def heads(
-    pretrained: "Pretrained", text: str = "Ask Professor Quibbleton. Professor Quibbleton knows"
+    pretrained: Pretrained, text: str = "Ask Professor Quibbleton. Professor Quibbleton knows"
 ) -> dict[str, Any]:
     """The text's tokens, and all attention weights, (N, h, n, n), in whole percent."""
     ids = pretrained.encode(text)
@@ -45,7 +44,7 @@ def heads(
     return {"tokens": pretrained.pieces(ids), "percent": (100 * weights).round().int().tolist()}
 
 
-def induction(pretrained: "Pretrained", n: int = 20) -> dict[str, Any]:
+def induction(pretrained: Pretrained, n: int = 20) -> dict[str, Any]:
     """Each head's induction score, and the loss at each position when heads are knocked out."""
     model, h = pretrained.model, pretrained.model.config.h
     with seeded(0):
@@ -70,7 +69,7 @@ def induction(pretrained: "Pretrained", n: int = 20) -> dict[str, Any]:
 
 
 def blanks(
-    pretrained: "Pretrained",
+    pretrained: Pretrained,
     texts: Iterable[str] = (
         "I am a [MASK].",
         "I am a [MASK], and my exams are next week.",
@@ -81,7 +80,7 @@ def blanks(
     return {text: pretrained.likeliest(text, 3) for text in texts}
 
 
-def cache_bytes(pretrained: "Pretrained") -> int:
+def cache_bytes(pretrained: Pretrained) -> int:
     """The size of the keys and values that are kept for one token."""
     cache = Cache()
     with torch.no_grad():

@@ -1,6 +1,5 @@
 """A language model with its tokenizer: a published one, or your own."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,9 +15,9 @@ from annotated_transformer.inference.opening import open_model
 from annotated_transformer.inference.recording import Trace, by_layer, record_pass
 from annotated_transformer.limits import MAX_TRACE_TOKENS
 from annotated_transformer.machine.device import device_of
-from annotated_transformer.text.tokenizer import Tokenizer
+from annotated_transformer.text.tokenizer import Tokenizer, require_text
 
-from .architecture import Build, max_positions
+from .architecture import Build, config_of, max_positions
 from .bert import MaskedLanguageModel
 from .chat import as_conversation
 from .sampling import sampling_steps
@@ -26,9 +25,8 @@ from .sampling import sampling_steps
 GPT2 = "openai-community/gpt2"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M"
 BERT = "google-bert/bert-base-uncased"
-_UNFINISHED = (
-    "\N{REPLACEMENT CHARACTER}"  # how half a letter is decoded: one can take several tokens
-)
+# One letter can take several tokens. Until its last has come, it is decoded as this.
+_UNFINISHED = "\N{REPLACEMENT CHARACTER}"
 
 
 @dataclass(frozen=True)
@@ -46,12 +44,13 @@ class Pretrained:
 
     def save(self, folder: str | Path, build: Build | None = None) -> None:
         """Write a folder that `load_pretrained` and the commands open."""
+        if config_of(self.model).stacks == "both":  # the folder would open as a translator's
+            raise UserError('give the model an Architecture(stacks="decoder") as its `config`')
         save_model(folder, self.model, self.tokenizer, build=build, stop=self.stop, chat=self.chat)
 
     def encode(self, text: str, special: bool = True) -> list[int]:
         """The ids of the text's tokens, with any `special` ones that the model expects."""
-        if re.search("[\ud800-\udfff]", text):  # how Python keeps bytes that it could not decode
-            raise UserError("the text holds bytes that are not text: give it in UTF-8")
+        require_text(text)
         if isinstance(self.tokenizer, Tokenizer):
             return self.tokenizer.encode(text)
         return self.tokenizer.encode(text, add_special_tokens=special).ids
@@ -102,7 +101,8 @@ class Pretrained:
                 raise UserError("write [MASK] once in the text, in the place of the word to find")
             place = ids.index(blank)
         with evaluating(self.model):
-            best = self.model(batch)[0, place].softmax(dim=-1).topk(count)
+            p = self.model(batch)[0, place].softmax(dim=-1)
+        best = p.topk(min(count, len(p)))
         return list(zip(self.pieces(best.indices.tolist()), best.values.tolist()))
 
     def trace(self, text: str) -> Trace:
@@ -133,9 +133,8 @@ class Pretrained:
             piece = "".join(c if c.isprintable() else repr(c)[1:-1] for c in new.removeprefix(" "))
             mark = "▁" if starts_word or new[:1].isspace() else ""
             for i in range(count):  # the tokens of one letter are numbered: 나 1/3, 나 2/3, 나 3/3
-                pieces.append(
-                    f"{'' if i else mark}{piece} {i + 1}/{count}" if count > 1 else mark + piece
-                )
+                number = f" {i + 1}/{count}" if count > 1 else ""
+                pieces.append(("" if i else mark) + piece + number)
             shown, starts_word = text, new[-1:].isspace()
         return pieces
 
@@ -145,4 +144,4 @@ def load_pretrained(name: str | Path = GPT2, build: Build | None = None) -> Pret
 
     `name` is a folder, or a name on the hub. Then the files go into Hugging Face's cache, once.
     """
-    return Pretrained.of(open_model(name, build, translator=False))
+    return Pretrained.of(open_model(name, build, kinds=("decoder", "encoder")))

@@ -47,7 +47,8 @@ def sampling_steps(
     top_p: float = 1.0,
 ) -> Iterator[list[int]]:
     """At each of `tokens` steps, the token that was drawn for each prompt."""
-    _check(model, prompts, temperature, top_k, top_p)
+    _check_prompts(prompts, max_positions(model))
+    _check_draws(temperature, top_k, top_p)
     texts, stock = [list(prompt) for prompt in prompts], not first_change(model)
     # Another's code may not ignore padding, and the window slides for each length at its own time.
     together = stock and max(map(len, texts)) + tokens <= max_positions(model)
@@ -112,21 +113,17 @@ def generate(
     return [list(takewhile(lambda token: token not in stop, text)) for text in written]
 
 
-def _check(
-    model: nn.Module,
-    prompts: Sequence[list[int]],
-    temperature: float,
-    top_k: int | None,
-    top_p: float,
-) -> None:
+def _check_prompts(prompts: Sequence[list[int]], limit: int) -> None:
     if not prompts or not all(prompts):
         raise UserError("the prompt is empty: give the model at least one word to continue")
-    longest, limit = max(map(len, prompts)), max_positions(model)
-    if longest > limit:
+    if (longest := max(map(len, prompts))) > limit:
         raise UserError(
             f"a prompt of {longest:,} tokens is more than the {limit:,} "
             "that this model can read: shorten the prompt"
         )
+
+
+def _check_draws(temperature: float, top_k: int | None, top_p: float) -> None:
     if not 0 <= temperature < math.inf:
         raise UserError(f"the temperature must be a number from 0 up, not {temperature}")
     if top_k is not None and top_k < 1:

@@ -18,24 +18,17 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
-def keep_freed_memory(largest: int) -> None:
-    """From now on, glibc keeps freed blocks of up to `largest` bytes, to use them again.
-
-    It would hand them back to the system, which then has to zero them for the next batch.
-    """
+def tune_process(largest: int = 2**30) -> None:
+    """From now on keep compiled kernels, and freed blocks of up to `largest` bytes, for reuse."""
+    # oneDNN compiles a kernel for each shape, and batches by length have many. It reads this
+    # setting at its first matrix product.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
+    # glibc would hand freed memory back to the system, which has to zero it for the next batch.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, largest)
         libc.mallopt(M_TRIM_THRESHOLD, 2**30)
         libc.mallopt(M_TOP_PAD, THREAD_HEAP)  # a thread's empty heap is kept for this alone
-
-
-def tune_process(largest: int = 2**30) -> None:
-    """Keep memory and compiled kernels from one step to the next."""
-    # oneDNN compiles a kernel for each shape, and batches by length have many. It reads this
-    # setting at its first matrix product.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
-    keep_freed_memory(largest)
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:

@@ -26,6 +26,11 @@ def normalize(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def require_text(text: str, name: str = "the text") -> None:
+    if re.search("[\ud800-\udfff]", text):  # how Python keeps bytes that it could not decode
+        raise UserError(f"{name} holds bytes that are not text; give it as UTF-8")
+
+
 def scripts(text: str) -> Counter[str]:
     """How many letters the text has of LATIN, HANGUL and so on, as Unicode's names begin."""
     return Counter(unicodedata.name(c, "UNNAMED").split()[0] for c in text if c.isalpha())
@@ -77,8 +82,7 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """The ids of the text's pieces, with neither BOS nor EOS."""
-        if re.search("[\ud800-\udfff]", text):  # how Python keeps bytes that it could not decode
-            raise UserError("The sentence holds bytes that are not text. Give it in UTF-8.")
+        require_text(text)
         return self.processor.encode(normalize(text).replace("▁", STAND_IN))
 
     def decode(self, ids: list[int]) -> str:

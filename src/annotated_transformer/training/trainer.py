@@ -1,7 +1,7 @@
 """One update of the weights: the plain loop's body, with the fast paths and several devices."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -86,7 +86,7 @@ class Trainer:
         self.scaler.update()
         return processes.total(loss)
 
-    def perplexity(self, batches: Iterable[AnyBatch]) -> float:
+    def perplexity(self, batches: Sequence[AnyBatch]) -> float:
         """`scores.perplexity`, in the precision of training."""
         with torch.no_grad(), self.objective.fast_operations():
             return perplexity_of_batches(self.model, batches)

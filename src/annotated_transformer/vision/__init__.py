@@ -3,7 +3,6 @@
 `vision.pretrained` loads real weights. It is imported apart, as it needs Hugging Face's client.
 """
 
-from .classifier import VisionTransformer
-from .patches import cut_into_patches
+from .classifier import VisionTransformer, cut_into_patches
 
 __all__ = ["VisionTransformer", "cut_into_patches"]

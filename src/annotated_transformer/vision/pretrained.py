@@ -1,4 +1,4 @@
-"""Google's ViT-Base weights, put into this package's layers. `vit.py` renames the tensors."""
+"""Google's ViT-Base weights, put into this package's layers."""
 
 from pathlib import Path
 
@@ -9,9 +9,9 @@ from torch import Tensor
 
 from annotated_transformer.inference.checkpoints import Checkpoint
 from annotated_transformer.inference.opening import require_kind
+from annotated_transformer.language.encoders import class_names
 
 from .classifier import VisionTransformer
-from .vit import class_names
 
 REPOSITORY = "google/vit-base-patch16-224"
 
@@ -23,7 +23,7 @@ def load_pretrained(folder: str | Path | None = None) -> tuple[VisionTransformer
     google/vit-base-patch16-224 (346 MB) are downloaded into Hugging Face's cache, once.
     """
     checkpoint = Checkpoint(folder or REPOSITORY)
-    require_kind(checkpoint.name, checkpoint.family.stacks, ["images"])
+    require_kind(checkpoint.name, checkpoint.family.stacks, ("images",))
     return checkpoint.model(), class_names(checkpoint.settings)
 
 

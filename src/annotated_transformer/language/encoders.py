@@ -1,6 +1,8 @@
-"""BERT's checkpoints (Devlin et al., 2019) in our layers."""
+"""The checkpoints of BERT (Devlin et al., 2019) and ViT (Dosovitskiy et al., 2021)."""
 
-from .architecture import Architecture, build_model
+from annotated_transformer.vision.classifier import VisionTransformer
+
+from .architecture import Architecture, build_model, put_parts_in
 from .bert import MaskedLanguageModel
 from .family import GELUS, Family, Settings, Weights
 
@@ -24,7 +26,7 @@ LAYER_SETTINGS = {
 }
 
 
-def _empty(theirs: Settings) -> MaskedLanguageModel:
+def _empty_bert(theirs: Settings) -> MaskedLanguageModel:
     config = Architecture(
         **BERT.shape(theirs),
         stacks="encoder",
@@ -36,7 +38,7 @@ def _empty(theirs: Settings) -> MaskedLanguageModel:
     return build_model(config)
 
 
-def _arrange(weights: Weights, model: MaskedLanguageModel) -> None:
+def _arrange_bert(weights: Weights, model: MaskedLanguageModel) -> None:
     # BERT adds a third vector, for "first text" or "second text". We only ever give it one text.
     weights["positions.table"] = weights["positions.table"] + weights.pop("texts.weight")[0]
     if "embedding.output.bias" in weights:  # usually a second name, and else the one that they use
@@ -46,8 +48,8 @@ def _arrange(weights: Weights, model: MaskedLanguageModel) -> None:
 BERT = Family(
     "BertForMaskedLM",
     "encoder",
-    _empty,
-    _arrange,
+    _empty_bert,
+    _arrange_bert,
     names={
         "bert.": "",
         "gamma": "weight",
@@ -82,4 +84,60 @@ BERT = Family(
     harmless="""attention_probs_dropout_prob classifier_dropout type_vocab_size directionality
         pooler_fc_size pooler_num_attention_heads pooler_num_fc_layers pooler_size_per_head
         pooler_type""",
+)
+
+
+def class_names(theirs: Settings) -> list[str]:
+    if names := theirs.get("id2label"):
+        return [names[str(i)] for i in range(len(names))]
+    return [f"LABEL_{i}" for i in range(theirs.get("num_labels", 2))]
+
+
+def _empty_vit(theirs: Settings) -> VisionTransformer:
+    activation = theirs["hidden_act"]
+    config = Architecture(
+        **VIT.shape(theirs),
+        pre_norm=True,
+        activation="relu" if activation == "relu" else "gelu",
+        tanh_gelu=activation in GELUS[1:],
+    )
+    sizes = {name: theirs[name] for name in ("image_size", "patch_size")}
+    classes = len(class_names(theirs))
+    model = VisionTransformer(config, **sizes, channels=theirs["num_channels"], classes=classes)
+    put_parts_in(model)
+    return model
+
+
+def _arrange_vit(weights: Weights, model: VisionTransformer) -> None:
+    # They embed patches with a convolution whose stride is its width: a linear layer in disguise.
+    weights["embedding.weight"] = weights["embedding.weight"].flatten(1)
+    weights["positions"] = weights["positions"][0]  # theirs has a batch axis
+
+
+VIT = Family(
+    "ViTForImageClassification",
+    "images",
+    _empty_vit,
+    _arrange_vit,
+    names={
+        "vit.": "",
+        "embeddings.patch_embeddings.projection": "embedding",
+        "embeddings.cls_token": "class_token",
+        "embeddings.position_embeddings": "positions",
+        "attention.attention": "self_attention",
+        **LAYER_NAMES,
+        "layernorm_before": "residuals.0.norm",
+        "layernorm_after": "residuals.1.norm",
+        "layernorm": "encoder.norm",
+    },
+    unused="pooler",
+    settings={
+        **LAYER_SETTINGS,
+        "hidden_dropout_prob": ("dropout", 0.0),
+        "image_size": (None, 224),
+        "patch_size": (None, 16),
+        "num_channels": (None, 3),
+    },
+    only={"hidden_act": [*GELUS, "relu"], "qkv_bias": [True]},
+    harmless="attention_probs_dropout_prob encoder_stride pooler_act pooler_output_size",
 )
