@@ -34,7 +34,9 @@ def samples_of(op, most):
     """Pairs of a sample, and whether an error must be of PyTorch's class too."""
     for dtype in DTYPES[: 1 if op.name in BY_RANK else None]:
         if dtype in op.supported_dtypes("cpu"):
-            samples = list(op.sample_inputs("cpu", dtype, requires_grad=dtype == torch.float32))
+            torch.manual_seed(0)  # or the table seeds each sample, which takes longer than the test
+            wanted = {"requires_grad": dtype == torch.float32, "set_seed": False}
+            samples = list(op.sample_inputs("cpu", dtype, **wanted))
             yield from ((sample, True) for sample in samples[:: len(samples) // most + 1])
     if op.error_inputs_func and not op.name.startswith("__"):
         yield from ((wrong.sample_input, False) for wrong in op.error_inputs("cpu"))

@@ -14,7 +14,11 @@ Dims = int | Sequence[int] | None
 Operand = Tensor | complex  # as an annotation, `complex` is any number and `float` any real one
 
 UNFIT = object()
-NUMBERS = {int: {int}, float: {bool, int, float}, complex: {bool, int, float, complex}}
+NUMBERS: dict[type, set[type]] = {
+    int: {int},
+    float: {bool, int, float},
+    complex: {bool, int, float, complex},
+}
 PYTHONS_TYPES = {bool: _dtypes.boolean, int: _dtypes.int64, float: _dtypes.float64}
 
 

@@ -139,9 +139,9 @@ def slices_written(x: Tensor, dim: int, index: Tensor, source: Tensor, add: bool
 
 @with_in_place()
 def index_fill(input: Tensor, dim: int, index: Tensor, value: Tensor | float) -> Tensor:
+    if isinstance(value, Tensor) or not input.ndim:
+        raise NotInThePage("this form of `index_fill`")
     index = along(input, dim, index.where(index.ge(0), index + input.size(dim)))
-    if isinstance(value, Tensor):
-        raise NotInThePage("`index_fill` with a tensor for its value")
     return scattered(input, dim, index, value, add=False)
 
 

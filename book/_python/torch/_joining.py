@@ -162,11 +162,18 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 
 
 @operation()
-def tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Tensor, ...]:
-    if not isinstance(indices_or_sections, int):
+def tensor_split(
+    input: Tensor,
+    sections: Any = None,
+    dim: int = 0,
+    *,
+    indices: Any = None,
+    tensor_indices_or_sections: Any = None,
+) -> tuple[Tensor, ...]:
+    if not isinstance(sections, int) or (indices, tensor_indices_or_sections) != (None, None):
         raise NotInThePage("`tensor_split` at given places")
-    size, more = divmod(input.size(dim), indices_or_sections)
-    ends = [i * size + min(i, more) for i in range(valid([indices_or_sections])[0] + 1)]
+    size, more = divmod(input.size(dim), sections)
+    ends = [i * size + min(i, more) for i in range(valid([sections])[0] + 1)]
     return tuple(narrow(input, dim, a, b - a) for a, b in itertools.pairwise(ends))
 
 

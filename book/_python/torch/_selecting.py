@@ -131,4 +131,4 @@ def unravel_index(indices: Tensor, shape: int | Sequence[int]) -> tuple[Tensor, 
     if indices.dtype not in (int32, int64) or min(sizes) < 1:
         raise NotInThePage("this form of `unravel_index`")
     steps = [math.prod(sizes[i + 1 :]) for i in range(len(sizes))]
-    return (indices[..., None] // tensor(steps) % tensor(sizes)).unbind(-1)
+    return indices[..., None].floor_divide(tensor(steps)).remainder(tensor(sizes)).unbind(-1)

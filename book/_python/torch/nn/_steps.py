@@ -8,7 +8,7 @@ import numpy as np
 from .._arithmetic import add
 from .._calls import public
 from .._creation import full
-from .._dtypes import boolean, float64, int32, int64
+from .._dtypes import boolean, float16, float64, int32, int64
 from .._elementwise import float_of
 from .._graph import RESULT, record
 from .._missing import NotInThePage, refusal
@@ -126,6 +126,8 @@ def scaled_dot_product_attention(
         raise RuntimeError("Expected query, key, and value to all be at least 2 dimensional")
     if not query.dtype.is_floating_point:
         raise RuntimeError(f"expected scalar type Float but found {query.dtype.title}")
+    if query.dtype is key.dtype is value.dtype is float16:
+        raise NotInThePage("`scaled_dot_product_attention` in float16")
     scores = query * (query.shape[-1] ** -0.5 if scale is None else scale) @ key.mT.clone()
     if is_causal:
         attn_mask = full(scores.shape[-2:], True).tril()
