@@ -1,5 +1,7 @@
 """The built book's Python, in Chromium, gives each answer the verdict that PyTorch does."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from annotated_transformer.exercises import EXERCISES
@@ -25,32 +27,30 @@ ASK = """(cells) => {
 }"""
 
 
-@pytest.mark.parametrize("from_disk", [True, False])
-def test_each_answer_gets_the_verdict_that_pytorch_gives(browser, from_disk):
+def test_each_answer_gets_the_verdict_that_pytorch_gives(browser):
     # Both places load the same bytes. Each has every solution, and they share out the rest.
-    cases = [
-        case
-        for i, case in enumerate(every_case())
-        if case.id.endswith(": solution") or i % 2 == from_disk
-    ]
-    with (
-        serve(HTML) as site,
-        visit(browser, DISK if from_disk else site, MASKING) as (page, faults),
-    ):
-        page.evaluate(f"() => {{ {NOTE_THE_WORKER} }}")
-        assert check(page, "causal_mask", RIGHT)[0] == "passed"
-        page.evaluate(ASK, [{"name": case.name, "code": case.source} for case in cases])
-        expected = [real_verdict(case) for case in cases]  # meanwhile
-        replies = page.evaluate("replies")
-        assert faults == []
+    solutions = [case for case in every_case() if case.id.endswith(": solution")]
+    others = [case for case in every_case() if case not in solutions]
+    assert len(solutions) == len(EXERCISES) < len(others)
+    with ExitStack() as stack:
+        asked = []
+        for i, site in enumerate([DISK, stack.enter_context(serve(HTML))]):
+            page, faults = stack.enter_context(visit(browser, site, MASKING))
+            page.evaluate(f"() => {{ {NOTE_THE_WORKER} }}")
+            assert check(page, "causal_mask", RIGHT)[0] == "passed"
+            cases = solutions + others[i::2]
+            page.evaluate(ASK, [{"name": case.name, "code": case.source} for case in cases])
+            asked.append((page, faults, cases))
+        real = {case: real_verdict(case) for case in every_case()}  # while both pages work
+        assert all(real[case].passed for case in solutions)
 
-    differing = [
-        f"{case.id}\n  PyTorch: {real.message}\n  page: {reply}"
-        for case, real, reply in zip(cases, expected, replies, strict=True)
-        if not agree(real, reply)
-    ]
+        differing = []
+        for page, faults, cases in asked:
+            for case, reply in zip(cases, page.evaluate("replies"), strict=True):
+                if not agree(real[case], reply):
+                    differing.append(f"{case.id}\n  PyTorch: {real[case]}\n  page: {reply}")
+            assert faults == []
     assert not differing, "\n".join(differing)
-    assert sum(reply["status"] == "passed" for reply in replies) > len(EXERCISES)
 
 
 def agree(real, reply):
