@@ -65,6 +65,7 @@ def measure() -> dict[str, object]:
                 with playwright.chromium.launch(executable_path=program) as browser:
                     version, page = browser.version, browser.new_page()
                     page.goto(f"{site}/all.html")
+                    page.wait_for_timeout(2000)  # a new browser is busy for a while with itself
                     first[place] = seconds(page, "attention", "passed")
                     if site != served:  # once Python has started, the place makes no difference
                         for status in ("failed", "passed"):

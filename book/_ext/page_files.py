@@ -35,7 +35,11 @@ def write(folder: Path) -> None:
     python |= {"worker.mjs": (SCRIPTS / "worker.mjs").read_bytes(), "modules.zip": modules()}
     for name, content in python.items():
         (folder / name).write_bytes(content)
+    subprocess.run(["node", SCRIPTS / "precompile.mjs", folder.resolve()], check=True)
+
+    for name in python:
         # A page that is opened from disk may fetch nothing, but it may load a script.
+        content = (folder / name).read_bytes()
         script = f'document.currentScript.base64 = "{b64encode(content).decode()}";\n'
         (folder / f"{name}.js").write_text(script, encoding="ascii")
 
