@@ -55,11 +55,11 @@ def with_experts(config):
     return model
 
 
-@pytest.mark.parametrize("build", [Recurrent, with_experts])
-def test_it_is_trained_swept_saved_loaded_and_decoded(build, recipe, tmp_path):
+@pytest.mark.parametrize("build, d_model", [(Recurrent, 48), (with_experts, 16)])
+def test_it_is_trained_swept_saved_loaded_and_decoded(build, d_model, recipe, tmp_path):
     corpus, (sources, targets) = Corpus("letters", PAIRS, PAIRS), zip(*PAIRS)
     recipe = replace(recipe, steps=120, peak_rate=0.03, validate_every=120, smoothing=0.0)
-    recipe = replace(recipe, model=replace(recipe.model, dropout=0.0))
+    recipe = replace(recipe, model=replace(recipe.model, d_model=d_model, dropout=0.0))
     train(corpus, recipe, tmp_path / "run", build=build)
     with pytest.raises(ModelFolderError, match=f"build={build.__name__}"):
         Translator.load(tmp_path / "run")

@@ -26,6 +26,7 @@ from .modern import ModernAttention, ModernEmbedding, RMSNorm, SwiGLU
 Model = TypeVar("Model", Transformer, LanguageModel, MaskedLanguageModel)
 Build = Callable[[Any], nn.Module]  # a class, or a function from a config to a model
 STACKS: Any = {"both": Transformer, "decoder": LanguageModel, "encoder": MaskedLanguageModel}
+_OURS = Transformer, LanguageModel, MaskedLanguageModel
 HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
 
@@ -77,9 +78,9 @@ def build_model(config: ModelConfig, build: Build | None = None) -> Any:
     if not hasattr(model, "config"):
         model.config = config
     # A reader's `build` may start from this function, and what it then changes must stay.
-    if isinstance(model, tuple(STACKS.values())) and not hasattr(model, "_has_its_parts"):
+    if isinstance(model, _OURS) and not hasattr(model, "_has_its_parts"):
         put_parts_in(model)
-        model._has_its_parts = True
+        vars(model)["_has_its_parts"] = True
     return model
 
 
@@ -131,7 +132,7 @@ def put_parts_in(model: nn.Module) -> None:
                 linear.register_parameter("bias", None)
 
 
-def _replace(owner: nn.Module, name: str, usual: type, new: nn.Module) -> None:
+def _replace(owner: nn.Module, name: str, usual: type[nn.Module], new: nn.Module) -> None:
     old = getattr(owner, name)
     if _described(old) == _described(new):
         return
@@ -147,7 +148,7 @@ def _replace(owner: nn.Module, name: str, usual: type, new: nn.Module) -> None:
 
 def own_parts(model: Any) -> list[str]:
     """Whatever makes the model differ from `build_model` of its config, but for its weights."""
-    if not isinstance(model, tuple(STACKS.values())):
+    if not isinstance(model, _OURS):
         return [type(model).__name__]
     with torch.device("meta"):  # shapes alone: nothing is stored
         usual = dict(build_model(config_of(model)).named_modules(remove_duplicate=False))
