@@ -28,7 +28,7 @@ def measured_tables():
     runs, speed = {name: load_record(file) for name, file in RUNS.items()}, load_record("speed")
     kinds, training = speed["training_by_precision"], speed["training"]
     decoding, release = speed["decoding"], speed["release"]
-    everyday = runs["`everyday`"]
+    everyday, kept = runs["`everyday`"], load_record("kept")
     return {
         "model": [
             [name if split == "test2016" else "", split]
@@ -55,6 +55,17 @@ def measured_tables():
         "unseen": [
             [kind, str(count["sentences"]), f"{count['kept'] / count['sentences']:.0%}"]
             for kind, count in everyday["typed"]["survival"].items()
+        ],
+        "put in": [[kind, *map(str, counts.values())] for kind, counts in kept["put in"].items()],
+        "in a word's place": [
+            [kind, str(bleu["sentences"])]
+            + [f"{bleu[way]:.2f}" for way in ("with the word", "with the thing")]
+            for kind, bleu in kept["sacrebleu in a word's place"].items()
+        ],
+        "the same translation": [
+            ["two sentences on a line, and apart", *map(str, kept["two on a line"].values())],
+            ["the live page and `translate`, at beam 1, on the first lines of each trial above"]
+            + [str(count) for count in kept["live page, beam 1"].values()],
         ],
         "bfloat16 instructions": [
             [
