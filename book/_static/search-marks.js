@@ -1,7 +1,7 @@
 // A search hit links to page.html?mark=some+words#section. Mark those words, and go to the first.
 
 async function markSearchWords() {
-  const NOT_TEXT = ".math, script, style, details.hide, .output:not(.text_markdown), .book-buttons";
+  const NOT_TEXT = ".math, script, style, details.hide, .output:not(.text_markdown), .book-buttons, .cm-editor";
 
   function textNodes(section) {
     const walker = document.createTreeWalker(section, NodeFilter.SHOW_TEXT);

@@ -21,7 +21,7 @@ async function pageFaults() {
     if (broken || !formula.querySelector("mjx-container")) report("formula", formula.textContent);
   }
   const prose = article.cloneNode(true);
-  for (const part of prose.querySelectorAll(".math, pre, code, script, style, .at-output")) {
+  for (const part of prose.querySelectorAll(".math, pre, code, script, style, .at-output, .cm-editor")) {
     part.remove();
   }
   // A dollar sign before a number is a price. A formula is still caught by its closing sign.
