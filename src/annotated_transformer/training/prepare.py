@@ -138,8 +138,8 @@ def prepare(
     """
     if isinstance(corpus, Corpus) and recipe.settings()["stacks"] == "decoder":
         notify('A language model reads each pair as a line of text: "source → target".')
-        train, val = ("".join(f"{a} → {b}\n" for a, b in p) for p in (corpus.train, corpus.val))
-        corpus = Text(corpus.name, train, val)
+        parts = ("".join(f"{a} → {b}\n" for a, b in p) for p in (corpus.train, corpus.val))
+        corpus = Text(corpus.name, *parts)
     if isinstance(corpus, Text):
         return _prepare_text(corpus, recipe, notify, tokenizer, trained)
     pairs = corpus.train + corpus.toy[: recipe.toy_pairs]
