@@ -173,3 +173,13 @@ def test_a_sweep_scores_each_context_on_windows_of_its_own(tmp_path):
 def test_a_text_with_nothing_to_validate_on_is_refused():
     with pytest.raises(UserError, match="too few tokens"):
         prepare(Text("a", VERSE * 60, ""), TEXT)
+
+
+def test_a_score_on_text_that_was_trained_on_is_warned_of(run):
+    known, fresh = (" ".join(map(str, range(n, n + 500))) for n in (1000, 5000))
+    for name, content in {"a": known, "half": known + fresh, "fresh": fresh}.items():
+        Path(f"{name}.txt").write_text(content, encoding="utf-8")
+    assert run(f"{TRAIN} --steps 1 --out run")[0] == 0
+    assert "trained on about 45% of" in run("evaluate --model run --text half.txt")[2]
+    assert "trained on about 9" in run("evaluate --model run --split all")[2]
+    assert run("evaluate --model run --text fresh.txt")[2] == run("evaluate --model run")[2] == ""

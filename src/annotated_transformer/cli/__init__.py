@@ -86,10 +86,13 @@ for command, calls in EXAMPLES.items():
 
 
 @app.callback(invoke_without_command=True)
-def overview(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+def overview(
+    context: typer.Context,
+    version: bool = typer.Option(False, "--version", help="Print the version."),
+) -> None:
     """Train the Transformer of "Attention Is All You Need", use it, and see where it looks."""
-    if version:
-        print(f"{NAME} {__version__}")
+    if version or not context.invoked_subcommand:
+        print(f"{NAME} {__version__}" if version else context.get_help())
         raise typer.Exit
 
 
@@ -111,7 +114,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     try:
-        status = app(repeat_data_flag(arguments or ["--help"]), NAME, standalone_mode=False)
+        status = app(repeat_data_flag(arguments), NAME, standalone_mode=False)
     except UsageError as error:
         command = error.ctx.command_path if error.ctx else NAME
         message = error.format_message()

@@ -1,5 +1,6 @@
 """What a model is scored on: which part of a text, or which pairs and which way round."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +35,19 @@ def scores_on_text(
     split = split if is_own or text.name == "shakespeare" else "all"
     stored = open_model(model, kinds=("decoder",))
     scored = text.val if split == "val" else text.train + text.val
+    if split == "all" and "text" in run.options:
+        _warn_of_training_text(scored, run)
     scores = text_scores(stored.model.to(where), stored.tokenizer, scored)
     return {"model": stored.name, "text": text.name, "split": split, **scores}
+
+
+def _warn_of_training_text(scored: str, run: RunFolder) -> None:
+    """Look for a hundred passages of it, evenly spaced, in what the model learned from."""
+    passages = [scored[i : i + 100] for i in range(0, len(scored) - 100, len(scored) // 100)]
+    with suppress(UserError):  # its own text may be gone
+        trained = load_text(run.options["text"], run.options.get("encoding", "utf-8")).train
+        if (seen := sum(passage in trained for passage in passages) / len(passages)) > 0.05:
+            notify(f"Warning: the model was trained on about {seen:.0%} of this text.")
 
 
 def choose_pairs(
