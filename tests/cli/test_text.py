@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shlex
 import signal
 import subprocess
@@ -180,6 +181,7 @@ def test_a_score_on_text_that_was_trained_on_is_warned_of(run):
     for name, content in {"a": known, "half": known + fresh, "fresh": fresh}.items():
         Path(f"{name}.txt").write_text(content, encoding="utf-8")
     assert run(f"{TRAIN} --steps 1 --out run")[0] == 0
-    assert "trained on about 45% of" in run("evaluate --model run --text half.txt")[2]
-    assert "trained on about 9" in run("evaluate --model run --split all")[2]
+    for options, share in [("--text half.txt", 45), ("--split all", 90)]:
+        (said,) = re.findall(r"trained on about (\d+)%", run(f"evaluate --model run {options}")[2])
+        assert int(said) == pytest.approx(share, abs=4)  # a passage that spans the edge is missed
     assert run("evaluate --model run --text fresh.txt")[2] == run("evaluate --model run")[2] == ""

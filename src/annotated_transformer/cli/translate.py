@@ -28,7 +28,7 @@ def translate(
     beam: options.Beam = None,
     alpha: options.Alpha = None,
     batch_size: int = count(192, help="Sentences at a time. With 1, a line is answered at once."),
-    encoding: options.Encoding = None,
+    encoding: str = Option("utf-8", metavar="NAME", help="The text's encoding, such as cp949."),
     device: options.Device = None,
     plain: options.Plain = False,
     n_best: int | None = count(
@@ -58,7 +58,7 @@ def translate(
 
     from annotated_transformer.text.lines import read_lines
 
-    numbered = enumerate(read_lines(file, encoding or "utf-8"), start=1)
+    numbered = enumerate(read_lines(file, encoding), start=1)
     lines = (translator.parts(line, f"line {number:,}") for number, line in numbered)
     done, began = 0, time.monotonic()
     for chunk in chunks(lines, 1 if batch_size == 1 else batch_size * BATCHES_AHEAD):
