@@ -1,7 +1,7 @@
 """Try each operation on the samples with which PyTorch tests its own, from its OpInfo table.
 
-Run as `python -m tests.page.op_samples [MOST]`, in a process of its own: importing the table
-freezes PyTorch's settings. MOST limits the samples of each dtype. The result is JSON.
+Run as `python -m tests.page.op_samples`, in a process of its own: importing the table freezes
+PyTorch's settings. The result is JSON.
 """
 
 import functools
@@ -30,16 +30,16 @@ def is_ours(name):
         return False
 
 
-def samples_of(op, most):
+def samples_of(op):
     """Pairs of a sample, and whether an error must be of PyTorch's class too."""
     for dtype in DTYPES[: 1 if op.name in BY_RANK else None]:
         if dtype in op.supported_dtypes("cpu"):
-            torch.manual_seed(0)  # or the table seeds each sample, which takes longer than the test
-            wanted = {"requires_grad": dtype == torch.float32, "set_seed": False}
-            samples = list(op.sample_inputs("cpu", dtype, **wanted))
-            yield from ((sample, True) for sample in samples[:: len(samples) // most + 1])
+            torch.manual_seed(0)
+            # `op.sample_inputs` would look through Python's stack at every sample, which is slow.
+            samples = op.sample_inputs_func(op, "cpu", dtype, dtype == torch.float32)
+            yield from ((sample, True) for sample in samples)
     if op.error_inputs_func and not op.name.startswith("__"):
-        yield from ((wrong.sample_input, False) for wrong in op.error_inputs("cpu"))
+        yield from ((wrong.sample_input, False) for wrong in op.error_inputs_func(op, "cpu"))
 
 
 def applies(name, sample):
@@ -51,7 +51,7 @@ def applies(name, sample):
     return name != "nn.functional.layer_norm" or x.shape != (1,)  # its gradient is rounding error
 
 
-def trial(op, most):
+def trial(op):
     def call(library, x, arguments, keywords):
         if op.name == "einsum":  # the table lists these arguments in another order
             return library.einsum(*arguments, x)
@@ -60,7 +60,7 @@ def trial(op, most):
         return find(library, op.name)(x, *arguments, **keywords)
 
     found = {"agreed": 0, "not in the page": 0, "differed": []}
-    for sample, same_error in samples_of(op, most):
+    for sample, same_error in samples_of(op):
         if applies(op.name, sample):
             try:
                 same = compare(
@@ -76,6 +76,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     from torch.testing._internal.common_methods_invocations import op_db
 
-    most = int(sys.argv[1]) if sys.argv[1:] else 1000
-    trials = {op.full_name: trial(op, most) for op in op_db if is_ours(op.name)}
+    trials = {op.full_name: trial(op) for op in op_db if is_ours(op.name)}
     json.dump(trials, sys.stdout, indent=1)

@@ -25,7 +25,7 @@ OURS = {
 
 
 def test_each_operation_agrees_with_pytorch_on_its_own_samples():
-    command = [sys.executable, "-m", "tests.page.op_samples", "6"]
+    command = [sys.executable, "-m", "tests.page.op_samples"]
     done = subprocess.run(
         command, capture_output=True, encoding="utf-8", cwd=Path(__file__).parents[2]
     )
