@@ -20,6 +20,7 @@ VIEWS = """
     A.chunk(2, D)[I]; A.split(1, D)[I]; A.unbind(D)[I]; list(A)[I]; A.narrow(D, 0, 1); A.detach()
     A.diagonal(); A.expand_as(B); A.movedim(D, D); A.unflatten(-1, (2, -1)); A.data; A.float()
 """
+# Keys and values are one tensor: if their lengths differ, PyTorch's kernel can crash Python.
 COPIES = """
     A + B; A - B; A * B; A / (B.abs() + 1); A @ B; A * N; N - A; A / N; A ** 2; -A; A.clone()
     A.tanh(); A.sin(); A.relu(); A.sigmoid(); A.clamp(-2, 2).exp(); (A * A + 1).sqrt(); A.double()
@@ -34,7 +35,8 @@ COPIES = """
     A.repeat(1, 2, 1); A.repeat_interleave(2, D); torch.zeros_like(A)
     torch.maximum(A, B); torch.einsum("...ij,...kj->...ik", A, B); A.sort(dim=D, stable=True).values
     torch.einsum("bij,bjk->ibk", A, B); F.layer_norm(A, A.shape[-1:], eps=0.1); F.linear(A, B)
-    F.gelu(A); F.pad(A, (1, 0)); F.scaled_dot_product_attention(A, B, B); A.ne(0) & B.ne(0)
+    F.gelu(A); F.pad(A, (1, 0)); A.ne(0) & B.ne(0)
+    F.scaled_dot_product_attention(A, *[B] * 2)
 """
 WRITES = """
     A += B; A *= B; A -= N; A /= N; A.add_(B, alpha=2); A.mul_(N); A.tanh_(); A.relu_(); A.zero_()

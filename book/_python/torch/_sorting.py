@@ -12,7 +12,7 @@ from ._dtypes import Array, boolean
 from ._joining import picked
 from ._missing import NotInThePage, refusal
 from ._reductions import amax, amin
-from ._shapes import UNSET, axis, in_order
+from ._shapes import UNSET, axis, in_order, laid_out_like
 from ._tensor import Tensor, wrap
 
 
@@ -112,7 +112,10 @@ def sort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
 ) -> Any:
     dim = axis(dim, input.ndim)
-    return found_at("sort", input, dim, ranking(input, dim, descending))
+    pair = found_at("sort", input, dim, ranking(input, dim, descending))
+    for x in pair:
+        x._array = laid_out_like(x._array, [input._array])
+    return pair
 
 
 @sorter
