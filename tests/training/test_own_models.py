@@ -76,6 +76,7 @@ def test_it_is_trained_swept_saved_loaded_and_decoded(build, d_model, recipe, tm
 
 @pytest.mark.parametrize("plain", [False, True])
 def test_a_reported_loss_is_added_once_and_its_gradient_counts(recipe, plain):
+    torch.manual_seed(0)
     model = Transformer(replace(recipe.model, dropout=0.0))
     model.spare = nn.Parameter(torch.tensor([3.0]))
     batches = [make_batch([([4], [5])]), make_batch([([6, 7], [8, 9, 10])])]
