@@ -1,10 +1,8 @@
 """Put a finished run into the book: `python -m benchmarks.publish_run RUN [--ship]`.
 
 It scores the test sets, so make every choice first. `--ship` also replaces the shipped model of
-the run's corpus, `multi30k` or `everyday`.
+the run's corpus, `multi30k` or `everyday`. With `everyday` as RUN, that model is scored again.
 """
-
-from pathlib import Path
 
 import typer
 
@@ -14,27 +12,28 @@ from annotated_transformer.inference.scores import sacre_bleu
 from annotated_transformer.text.corpus import by_source
 from annotated_transformer.text.multi30k import load_multi30k
 from annotated_transformer.text.tatoeba import load_tatoeba
-from annotated_transformer.training.records import RECORDS, save_record
-from annotated_transformer.training.report import read_record, scored
+from annotated_transformer.training.records import RECORDS, load_record, save_record
+from annotated_transformer.training.report import read_record, with_scores
 from benchmarks.everyday import measure
 
 
-def main(run: Path, ship: bool = False) -> None:
+def main(run: str, ship: bool = False) -> None:
     corpus, ours = load_multi30k(), Translator.load(run)
+    record = load_record(run) if run == "everyday" else read_record(run)
     splits = {"val": corpus.val, "test2016": corpus.test}
-    if read_record(run)["data"] == "everyday":
+    if record["data"] == "everyday":
         talk = load_tatoeba()
         for name, pairs in [("tatoeba val", talk.val), ("tatoeba test", talk.test)]:
             splits[name] = [(source, targets[0]) for source, targets in by_source(pairs).items()]
         sources, references = zip(*splits["tatoeba test"])
-        record = scored(run, splits) | {
+        record = with_scores(record, ours, splits) | {
             "typed": measure(ours, talk.test),
             "multi30k_model_on_tatoeba": sacre_bleu(
                 Translator.load("multi30k").translate(sources), references
             ),
         }
     else:
-        record = scored(run, splits)
+        record = with_scores(record, ours, splits)
     name = record["recipe"]["name"]
     if name == "base" and record["device"] != "cuda":  # base.json is the GPU's record
         name = "base_cpu"

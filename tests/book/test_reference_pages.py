@@ -57,7 +57,11 @@ def test_the_promised_exercises_keep_their_arguments():
         assert list(inspect.signature(solution(name)).parameters) == wanted
 
 
-@pytest.mark.parametrize("recipe", PRESETS.values(), ids=PRESETS)
+# The paper has no language model for `text` and `finetune` to depart from.
+TRANSLATORS = {name: r for name, r in PRESETS.items() if r.settings()["stacks"] == "both"}
+
+
+@pytest.mark.parametrize("recipe", TRANSLATORS.values(), ids=TRANSLATORS)
 def test_the_departures_give_todays_presets(recipe):
     falls = "in a line" if recipe.decay == "linear" else "as in Eq. 3"
     rows = re.findall(rf"^\| `{recipe.name}` \| (.*) \|$", page("departures"), re.MULTILINE)
@@ -71,13 +75,16 @@ def test_the_departures_prose_follows_the_presets():
     text, small = " ".join(page("departures").split()), PRESETS["small"]
     assert f"a beam of {small.beam} and α = {small.alpha:g}." in text
     assert f"adds {small.toy_pairs:,} pairs" in text
-    assert not any(r.keep_best for r in PRESETS.values()) and "No preset averages" in text
-    assert f"has {max(r.model.vocab_size for r in PRESETS.values()):,} pieces at most" in text
+    assert (
+        not any(r.keep_best for r in TRANSLATORS.values())
+        and "No translator's preset averages" in text
+    )
+    assert f"has {max(r.model.vocab_size for r in TRANSLATORS.values()):,} pieces at most" in text
     for setting, words in [
         ("weight_decay", "use Muon and weight decay"),
         ("consistency", "add a consistency loss"),
     ]:
-        *names, last = (f"`{r.name}`" for r in PRESETS.values() if getattr(r, setting))
+        *names, last = (f"`{r.name}`" for r in TRANSLATORS.values() if getattr(r, setting))
         assert f"**{', '.join(names)} and {last} {words}" in text
 
 

@@ -65,6 +65,7 @@ def test_it_is_trained_swept_saved_loaded_and_decoded(build, d_model, recipe, tm
         Translator.load(tmp_path / "run")
     translator = Translator.load(tmp_path / "run", "cpu", build)
     assert translator.translate(sources) == list(targets)
+    assert "<b>" in translator.translate(["a <b>b</b> c"])[0]  # with or without attention
     ids = [translator.encode(source) for source in sources]
     assert translator.search(ids) == [plain_beam_search(translator.model, each) for each in ids]
 

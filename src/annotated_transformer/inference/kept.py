@@ -14,6 +14,7 @@ from torch.nn.functional import one_hot
 
 from annotated_transformer.errors import UserError
 from annotated_transformer.inference.recording import trace_example
+from annotated_transformer.language.architecture import max_positions
 from annotated_transformer.limits import MAX_TRACE_TOKENS
 from annotated_transformer.model import Transformer
 from annotated_transformer.text.sentences import PAIRED, Rules, has_letters, tidied
@@ -133,12 +134,15 @@ def _partners(
     """For each word of the source, the written word that looked at it most, and where it starts."""
     words = [(word.start(), word[0]) for word in regex.finditer("[^ ]+", written)]
     example = tokenizer.encode(source), tokenizer.encode(written)
-    if max(map(len, example)) < min(MAX_TRACE_TOKENS, model.config.max_positions):
+    cross = None
+    if max(map(len, example)) < min(MAX_TRACE_TOKENS, max_positions(model)):
         with suppress(UserError):  # a reader's own attention may have no weights to show
-            weights = trace_example(model, tokenizer, example).cross.mean(dim=(0, 1))[:-1, :-1]
-            keys, queries = (
-                torch.tensor([piece[0] == "▁" for piece in tokenizer.pieces(ids)]).cumsum(0) - 1
-                for ids in example
-            )
-            return [words[i] for i in queries[(weights @ one_hot(keys).float()).argmax(dim=0)]]
+            cross = trace_example(model, tokenizer, example).cross
+    if cross is not None:
+        weights = cross.nanmean(dim=(0, 1))[:-1, :-1]
+        keys, queries = (
+            torch.tensor([piece[0] == "▁" for piece in tokenizer.pieces(ids)]).cumsum(0) - 1
+            for ids in example
+        )
+        return [words[i] for i in queries[(weights @ one_hot(keys).float()).argmax(dim=0)]]
     return words + words[-1:] * source.count(" ")  # the word in the same place

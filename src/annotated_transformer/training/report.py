@@ -65,7 +65,12 @@ def scored(
     folder: str | Path, splits: dict[str, list[Pair]], build: Build | None = None
 ) -> dict[str, Any]:
     """The folder's record, with its model's scores on each split, samples, and one's attention."""
-    record, translator = read_record(folder), Translator.load(folder, build=build)
+    return with_scores(read_record(folder), Translator.load(folder, build=build), splits)
+
+
+def with_scores(
+    record: dict[str, Any], translator: Translator, splits: dict[str, list[Pair]]
+) -> dict[str, Any]:
     with suppress(UserError):  # a reader's own attention may have no weights to show
         trace = translator.trace(SAMPLES[2])
         cross = [] if trace.cross is None else trace.cross.tolist()
