@@ -22,6 +22,7 @@ def measured_tables() -> dict[str, list[list[str]]]:
     """The rows of each table of the results page, by the table's first heading."""
     runs, speed = {name: load_record(file) for name, file in RUNS.items()}, load_record("speed")
     training, decoding, text = speed["training"], speed["decoding"], speed["text"]
+    page = load_record("page_speed")
     everyday, kept = runs["`everyday`"], load_record("kept")
     return {
         "model": [
@@ -94,6 +95,14 @@ def measured_tables() -> dict[str, list[list[str]]]:
         "on Tiny Shakespeare": [
             [name, f"{text[arm]['nats_per_character']:.3f}", f"{text[arm]['seconds']:.0f}"]
             for name, arm in [("`train --text shakespeare`", "ours"), ("the baseline", "baseline")]
+        ],
+        "a verdict": [
+            *([f"the first, {place}", f"{s:.1f}"] for place, s in page["first"].items()),
+            *(
+                [f"a later one that {status}, the {word}", f"{times[key]:.2f}"]
+                for status, times in page["later"].items()
+                for key, word in [("median", "median"), ("most", "slowest")]
+            ),
         ],
         "pairs": [
             [f"{run['pairs']:,}", f"{run['seconds']:.1f}", f"{run['peak_megabytes']:,} MB"]
