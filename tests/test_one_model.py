@@ -134,6 +134,8 @@ def test_an_edit_to_equation_1_counts_everywhere(monkeypatch):
         ("log_p.mean(dim=-1)", "log_p.mean(dim=-1).detach()"),  # the gradient alone
         ("real = target != PAD", "real = target >= PAD"),  # the padding alone
         ("log_p = logits.log", "logits /= 2; log_p = logits.log"),
+        ("right = log_p", "logits *= 2; right = log_p"),
+        ("real = target", "loss = loss + log_p.amax(dim=-1) * logits[..., 5]; real = target"),
         ("right = log_p", "log_p = log_p + 0; log_p *= 2; right = log_p"),
         ("log_p.mean(dim=-1)", "(log_p.exp() * log_p).sum(dim=-1) + logits.mean(dim=-1)"),
     ],

@@ -70,6 +70,7 @@ def test_two_processes_make_the_update_of_one(tmp_path, recipe):
         with processes.joined(torch.device("cpu")):
             trainer = Trainer(model, recipe, dtype=torch.float32)
             loss = trainer.update(batches)
+            del trainer.shared  # before its process group goes
         moments = [trainer.optimizers[0].state[p]["exp_avg"] for p in model.parameters()]
         torch.save((loss, moments, model.state_dict()), f"out{processes.rank()}.pt")
     """

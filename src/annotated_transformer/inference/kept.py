@@ -34,10 +34,13 @@ class Sentence:
     def __init__(self, pieces: list[tuple[str, str]], name: str):
         self.pieces, self.name = pieces, name
         self.text = "".join(piece for _, piece in pieces)
+        self.attempt = -1
         self.mask(0)
 
     def mask(self, attempt: int) -> None:
-        self.source = ""
+        if attempt == self.attempt:
+            return
+        self.attempt, self.source = attempt, ""
         self.stand_ins: dict[str, str] = {}  # for each thing that is kept
         self.marks: list[tuple[int, str]] = []  # each with its place in the source
         # Short stand-ins suit the grammar best, but the longer a number, the surer its copy.
@@ -99,7 +102,7 @@ def read_line(line: str, name: str, rules: Rules) -> list[Part]:
             halved = len(sentences) > 1 and len(PAIRED.findall(text)) % 2 == 1
             found = (rules.quoted_piece if halved else rules.piece).finditer(text)
             pieces = [(piece.lastgroup, piece[0]) for piece in found]
-            words = any(kind == "language" and piece.isalpha() for kind, piece in pieces)
+            words = any(kind == "language" and has_letters(piece) for kind, piece in pieces)
             parts += [Sentence(pieces, name) if words else text, " "]
         parts.pop()
     return parts

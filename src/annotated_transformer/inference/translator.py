@@ -156,8 +156,10 @@ class Translator:
     def parts(self, line: str, name: str = "the line") -> list[Part]:
         """What the model will see of a line, and what goes round it."""
         require_text(line, name)
-        whole: list[Part] = [Sentence([("language", line)], name)]
-        parts = read_line(line, name, self.rules()) if self.sentences else whole
+        if self.sentences:
+            parts = read_line(line, name, self.rules())
+        else:
+            parts = [Sentence([("language", line)], name)]
         for sentence in sentences_of(parts):
             self.encode(sentence.source, name)  # to refuse it now, before any work is done
         self._check_script(line)

@@ -57,7 +57,7 @@ class Rules(NamedTuple):
 def rules_for(language: str, scripts: frozenset[str], keeps: bool) -> Rules:
     """For a model that reads these scripts. Unless it `keeps`, it gets each sentence as it is."""
     pieces = [_piece(scripts, f"(?:{_TAG})"), _piece(scripts, f"(?:{_TAG}|{PAIRED.pattern})")]
-    layout, *pieces = [_LAYOUT, *pieces] if keeps else ["(^)", *["(?<language>.)"] * 2]
+    layout, *pieces = [_LAYOUT, *pieces] if keeps else ["(^)", *["(?<language>.+)"] * 2]
     return Rules(regex.compile(layout), _gap(language), *map(regex.compile, pieces))
 
 

@@ -33,7 +33,12 @@ def require_text(text: str, name: str = "the text") -> None:
 
 def scripts(text: str) -> Counter[str]:
     """How many letters the text has of LATIN, HANGUL and so on, as Unicode's names begin."""
-    return Counter(unicodedata.name(c, "UNNAMED").split()[0] for c in text if c.isalpha())
+    return Counter(map(_script_of, filter(str.isalpha, text)))
+
+
+@functools.cache
+def _script_of(letter: str) -> str:
+    return unicodedata.name(letter, "UNNAMED").split()[0]
 
 
 class Tokenizer:

@@ -94,6 +94,8 @@ def train(
         with seeded(seed):
             model = start.stored.model if start and not saved else data.recipe.new_model(build)
         trainer = Trainer(model.to(mine), data.recipe, seed, plain=plain)
+        # If DistributedDataParallel outlives its process group, freeing it can hang the process.
+        stack.callback(setattr, trainer, "shared", trainer.objective)
         run = Run(folder.path, settings, data, trainer, notify, build)
         made_by, sizes = records.made_by(trainer), data.sizes()
         if saved:

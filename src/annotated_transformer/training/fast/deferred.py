@@ -13,9 +13,19 @@ from torch.utils._pytree import tree_leaves
 
 
 class Deferred(Tensor):
-    """`y @ weight.T`. It stands in the graph from the start, and gets its numbers on first use."""
+    """`y @ weight.T - less`. It is in the graph from the start, and gets its numbers when read."""
 
     factors: tuple[Tensor, Tensor] | None = None  # y and weight, until then
+    less: Tensor | None = None
+    edge: Any  # the place in the graph where its gradient arrives
+
+    @staticmethod
+    def of(y: Tensor, weight: Tensor, dtype: torch.dtype) -> "Deferred":
+        room = _EmptyProduct.apply(y, weight, dtype)
+        product = room.as_subclass(Deferred)
+        product.factors = y, weight
+        product.edge = room.requires_grad and torch.autograd.graph.get_gradient_edge(room)
+        return product
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -23,7 +33,8 @@ class Deferred(Tensor):
             for x in tree_leaves([args, kwargs]):
                 if isinstance(x, Deferred) and x.factors:
                     (y, weight), x.factors = x.factors, None
-                    torch.matmul(y.data, weight.data.T, out=x.data)
+                    product = y.data @ weight.data.T
+                    x.data.copy_(product if x.less is None else product - x.less.data)
             return func(*args, **(kwargs or {}))
 
 
@@ -31,14 +42,14 @@ class _EmptyProduct(torch.autograd.Function):
     """The room for a product, and its usual gradient. Memory that is not touched costs nothing."""
 
     @staticmethod
-    def forward(ctx: Any, y: Tensor, weight: Tensor) -> Tensor:
+    def forward(ctx: Any, y: Tensor, weight: Tensor, dtype: torch.dtype) -> Tensor:
         ctx.save_for_backward(y, weight)
-        return y.new_empty(*y.shape[:-1], len(weight))
+        return y.new_empty(*y.shape[:-1], len(weight), dtype=dtype)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         y, weight = ctx.saved_tensors
-        return gradient @ weight, gradient.flatten(0, 1).T @ y.flatten(0, 1)
+        return gradient @ weight, gradient.flatten(0, 1).T @ y.flatten(0, 1), None
 
 
 def deferring(vocab_size: int) -> dict[Any, Callable[..., Tensor]]:
@@ -49,10 +60,7 @@ def deferring(vocab_size: int) -> dict[Any, Callable[..., Tensor]]:
             return nn.functional.linear(input, weight, bias)
         dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else input.dtype
         # Copies, since either may be changed before the result is read.
-        factors = input.to(dtype, copy=True), weight.to(dtype, copy=True)
-        logits = _EmptyProduct.apply(*factors).as_subclass(Deferred)
-        logits.factors = factors
-        return logits
+        return Deferred.of(input.to(dtype, copy=True), weight.to(dtype, copy=True), dtype)
 
     def matmul(a: Tensor, b: Tensor) -> Tensor:
         return linear(a, b.T) if b.dim() == 2 else a @ b

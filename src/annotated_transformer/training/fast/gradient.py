@@ -1,7 +1,7 @@
-"""A loss as it is written, and its gradient, in fewer walks through the logits.
+"""A loss as it is written, and its gradient, in few walks through the logits.
 
 A log-softmax is the logits less their log-sum-exp. So one entry of it is one logit less that, and
-its mean is the mean logit less that. Written so, neither needs a gradient as large as the logits.
+its mean is the mean logit less that. A loss that reads no more never needs the whole of it.
 """
 
 import math
@@ -10,66 +10,59 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.graph import get_gradient_edge
 
 from annotated_transformer.machine.swaps import Swaps
+from annotated_transformer.training.fast.deferred import Deferred
 
 
 def loss_and_gradient(
-    loss_of: Callable[..., Tensor], logits: Tensor, target: Tensor
+    loss_of: Callable[..., Tensor], y: Tensor, weight: Tensor, target: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """`loss_of(logits, target)`, and its gradient. Any other use of the logits is autograd's."""
-    log_sums: dict[Tensor, Tensor] = {}  # for each log-softmax of the logits
-    reads: dict[Tensor, Tensor | None] = {}  # what was read of them, and where; None is the mean
+    """`loss_of(y @ weight.T, target)`, and its gradient for those logits, in float32."""
+    logits, log_p = (Deferred.of(y.detach().requires_grad_(), weight, torch.float32) for _ in "12")
+    exponentials: Any = None  # of the logits, once the loss has asked for their log-softmax
+    reads: dict[Tensor, Tensor | None] = {}  # logits that it read, and where; None is the mean
 
     def log_softmax(x: Tensor, dim: int, **options: Any) -> Tensor:
-        if x is not logits or x._version or dim != -1 or options:  # a version counts changes
+        nonlocal exponentials
+        if x is not logits or not logits.factors or dim != -1 or options or log_p.less is not None:
             return x.log_softmax(dim, **options)
-        log_sum = _LogSumExp.apply(x)
-        log_sums[log_p := x - log_sum] = log_sum
+        z = ((y * math.log2(math.e)) @ weight.T).float()  # powers of two are quicker than of e
+        largest = z.amax(dim=-1, keepdim=True)
+        total = z.sub_(largest).exp2_().sum(dim=-1, keepdim=True)
+        exponentials = z, total
+        log_p.less = (largest * math.log(2) + total.log()).requires_grad_()
         return log_p
 
-    def is_known(x: Tensor, dim: Any) -> bool:
-        return x in log_sums and dim == -1 and not (x._version or logits._version)
-
-    def read(value: Tensor, index: Tensor | None) -> Tensor:
-        reads[value.requires_grad_()] = index
-        return value
+    def read(logit: Tensor, index: Tensor | None) -> Tensor:
+        reads[logit := logit.float().requires_grad_()] = index
+        return logit - log_p.less
 
     def gather(x: Tensor, dim: int, index: Tensor, **options: Any) -> Tensor:
-        if not is_known(x, dim) or options or index.shape[:-1] != x.shape[:-1]:
-            return x.gather(dim, index, **options)
-        return read(logits.detach().gather(-1, index), index) - log_sums[x]
+        if x is log_p and log_p.factors and dim == -1 and index.shape == (*y.shape[:2], 1):
+            return read((y.float() * weight[index[..., 0]]).sum(dim=-1, keepdim=True), index)
+        return x.gather(dim, index, **options)
 
     def mean(x: Tensor, *args: Any, **options: Any) -> Tensor:
-        if args or len(options) != 1 or not is_known(x, options.get("dim")):
-            return x.mean(*args, **options)
-        return (read(logits.detach().mean(dim=-1, keepdim=True), None) - log_sums[x]).squeeze(-1)
+        if x is log_p and log_p.factors and not args and options == {"dim": -1}:
+            return read(y @ weight.mean(dim=0)[:, None], None)[..., 0]
+        return x.mean(*args, **options)
 
-    as_they_were = get_gradient_edge(logits)
     with Swaps({Tensor.log_softmax: log_softmax, Tensor.gather: gather, Tensor.mean: mean}):
         loss = loss_of(logits, target)
-    inputs: Any = [as_they_were, *reads]
-    gradient, *slopes = torch.autograd.grad(loss, inputs, allow_unused=True)
-    gradient = gradient.contiguous()
-    for index, slope in zip(reads.values(), slopes, strict=True):
-        if slope is not None and index is not None:
-            gradient.scatter_add_(-1, index, slope)
-        elif slope is not None:
-            gradient += slope / logits.size(-1)
+    if exponentials is None:  # it took another way, and autograd has followed it
+        return loss.detach(), torch.autograd.grad(loss, logits.edge)[0]
+
+    inputs: Any = [logits.edge, log_p.edge, log_p.less, *reads]
+    of_logits, of_log_p, of_log_sum, *of_reads = torch.autograd.grad(
+        loss, inputs, allow_unused=True
+    )
+    slope = 0 if of_log_sum is None else of_log_sum
+    slope -= 0 if of_log_p is None else of_log_p.sum(dim=-1, keepdim=True)
+    gradient = exponentials[0].mul_(slope / exponentials[1])  # a log-sum-exp's is the softmax
+    for index, part in [(None, of_logits), (None, of_log_p), *zip(reads.values(), of_reads)]:
+        if part is not None and index is not None:
+            gradient.scatter_add_(-1, index, part)
+        elif part is not None:  # a mean's is shared out over the vocabulary
+            gradient += part if part.size(-1) > 1 else part / len(weight)
     return loss.detach(), gradient
-
-
-class _LogSumExp(torch.autograd.Function):
-    """Of the last axis. Its gradient is the softmax, so the exponentials are kept for that."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor) -> Tensor:
-        largest, log2_e = x.amax(dim=-1, keepdim=True), math.log2(math.e)
-        ctx.e = torch.add(-log2_e * largest, x, alpha=log2_e).exp2_()  # powers of two are quicker
-        ctx.total = ctx.e.sum(dim=-1, keepdim=True)
-        return largest + ctx.total.log()
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:
-        return ctx.e.mul_(gradient / ctx.total)

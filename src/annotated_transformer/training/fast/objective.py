@@ -64,10 +64,10 @@ def summed_loss(
 ) -> Tensor:
     """The losses of `loss.py`, as a sum over real tokens. Two passes lie one after the other."""
     mean_loss = taught.next_token_loss if padding == IGNORED else taught.label_smoothed_loss
-    real, passes = target != padding, len(logits) // len(target)
-    loss = mean_loss(logits, target.repeat(passes, 1), smoothing) * real.sum()
+    real = target != padding
     if not consistency:
-        return loss
+        return mean_loss(logits, target, smoothing) * real.sum()
     # Zeros cannot disagree. To pick the real tokens out, Python would have to wait for a GPU.
     a, b = (logits.unflatten(0, (2, -1)) * real[..., None]).flatten(1, 2)
+    loss = mean_loss(logits, target.repeat(2, 1), smoothing) * real.sum()
     return loss + consistency * taught.disagreement(a, b) * len(a)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from annotated_transformer.training.fast.gradient import loss_and_gradient
 
@@ -28,8 +28,7 @@ def sliced_loss(
     total, grad_y, grad_weight = torch.zeros(()), [], torch.zeros(weight.shape)
     for part, its_target in zip(parts, target.split(size), strict=True):
         rows = part.flatten(0, 2)
-        logits = nn.functional.linear(rows.unflatten(0, (-1, n)).requires_grad_(), matrix).float()
-        loss, gradient = loss_and_gradient(loss_of, logits, its_target)
+        loss, gradient = loss_and_gradient(loss_of, rows.unflatten(0, (-1, n)), matrix, its_target)
         gradient, total = gradient.flatten(0, 1).to(y.dtype), total + loss
         grad_y.append((gradient @ matrix).view(part.shape))
         if y.dtype == grad_weight.dtype:
