@@ -97,14 +97,16 @@ def race(data: Prepared, arms: dict[str, tuple[Any, ...]]) -> dict[str, float]:
     return rates
 
 
-def product_rate(dtype: torch.dtype, n: int = 2048) -> float:
-    """Operations a second in a large matrix product: the best of ten."""
-    a, times = torch.randn(n, n).to(dtype), []
-    for _ in range(10):
-        began = time.perf_counter()
-        torch.mm(a, a)
-        times.append(time.perf_counter() - began)
-    return 2 * n**3 / min(times)
+def product_rate(dtype: torch.dtype) -> float:
+    """Operations a second in a matrix product: the best of ten, at the size that suits best."""
+    rates = []
+    for n in (512, 768, 1024, 2048):
+        a = torch.randn(n, n).to(dtype)
+        for _ in range(10):
+            began = time.perf_counter()
+            torch.mm(a, a)
+            rates.append(2 * n**3 / (time.perf_counter() - began))
+    return max(rates)
 
 
 def operations_per_token(data: Prepared) -> float:
