@@ -13,10 +13,10 @@ from torch.utils._pytree import tree_leaves
 
 
 class Deferred(Tensor):
-    """`y @ weight.T - less`. It is in the graph from the start, and gets its numbers when read."""
+    """`y @ weight.T - minus`. It is in the graph from the start, and gets its numbers when read."""
 
     factors: tuple[Tensor, Tensor] | None = None  # y and weight, until then
-    less: Tensor | None = None
+    minus: Any = None
     edge: Any  # the place in the graph where its gradient arrives
 
     @staticmethod
@@ -34,7 +34,7 @@ class Deferred(Tensor):
                 if isinstance(x, Deferred) and x.factors:
                     (y, weight), x.factors = x.factors, None
                     product = y.data @ weight.data.T
-                    x.data.copy_(product if x.less is None else product - x.less.data)
+                    x.data.copy_(product if x.minus is None else product - x.minus.data)
             return func(*args, **(kwargs or {}))
 
 

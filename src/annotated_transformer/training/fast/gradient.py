@@ -25,18 +25,18 @@ def loss_and_gradient(
 
     def log_softmax(x: Tensor, dim: int, **options: Any) -> Tensor:
         nonlocal exponentials
-        if x is not logits or not logits.factors or dim != -1 or options or log_p.less is not None:
+        if x is not logits or not logits.factors or dim != -1 or options or log_p.minus is not None:
             return x.log_softmax(dim, **options)
         z = ((y * math.log2(math.e)) @ weight.T).float()  # powers of two are quicker than of e
         largest = z.amax(dim=-1, keepdim=True)
         total = z.sub_(largest).exp2_().sum(dim=-1, keepdim=True)
         exponentials = z, total
-        log_p.less = (largest * math.log(2) + total.log()).requires_grad_()
+        log_p.minus = (largest * math.log(2) + total.log()).requires_grad_()
         return log_p
 
     def read(logit: Tensor, index: Tensor | None) -> Tensor:
         reads[logit := logit.float().requires_grad_()] = index
-        return logit - log_p.less
+        return logit - log_p.minus
 
     def gather(x: Tensor, dim: int, index: Tensor, **options: Any) -> Tensor:
         if x is log_p and log_p.factors and dim == -1 and index.shape == (*y.shape[:2], 1):
@@ -53,7 +53,7 @@ def loss_and_gradient(
     if exponentials is None:  # it took another way, and autograd has followed it
         return loss.detach(), torch.autograd.grad(loss, logits.edge)[0]
 
-    inputs: Any = [logits.edge, log_p.edge, log_p.less, *reads]
+    inputs: Any = [logits.edge, log_p.edge, log_p.minus, *reads]
     of_logits, of_log_p, of_log_sum, *of_reads = torch.autograd.grad(
         loss, inputs, allow_unused=True
     )
