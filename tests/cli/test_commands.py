@@ -17,7 +17,7 @@ from PIL import Image
 from annotated_transformer import Translator, __version__
 from annotated_transformer.cli import EXAMPLES, app, repeat_data_flag
 from annotated_transformer.cli.translate import BATCHES_AHEAD
-from annotated_transformer.inference.folder import load_model
+from tests.inference.test_folder import load_model
 
 ENGLISH = ["Zoë sits in a café with two friends.", "", "I am a student.", "   ", "A dog runs."]
 TEXT = "\n".join(ENGLISH) + "\n"
