@@ -84,9 +84,9 @@ def test_a_model_whose_data_has_gone_asks_for_it(run, trained, tmp_path):
 def test_a_model_knows_its_direction(run, tmp_path):
     lines = [json.dumps({"translation": {"de": de, "en": en}}) for en, de in PAIRS[:9]]
     (tmp_path / "a.jsonl").write_text("\n".join(lines), encoding="utf-8")
-    _, out, err = run(f"evaluate --data a.jsonl {QUICK}")
+    _, out, err = run(f"evaluate --model multi30k --data a.jsonl {QUICK}")
     assert "translates en to de, so the pairs are read that way round" in err
-    assert out == run(f"evaluate --data a.jsonl --columns en,de {QUICK}")[1]
+    assert out == run(f"evaluate --model multi30k --data a.jsonl --columns en,de {QUICK}")[1]
     assert json.loads(out)["sacrebleu"] > 80
 
     _, out, err = run(f"evaluate --data a.jsonl --columns de,en {QUICK}")

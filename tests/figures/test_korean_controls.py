@@ -61,8 +61,9 @@ def test_both_languages_have_the_same_keys(visit):
 
 def test_no_message_is_left_in_english(visit):
     """Rare ones too, such as the refusals, which the tests below do not bring up."""
-    ending = """const say = (words) => words.constructor === Object ? Object.values(words).map(say)
-            : html("p", {}, words.call ? words("cross", 2, 3, 4, 5) : words).textContent;
+    ending = """const filled = (f) => f === LIVE.lost ? f([2, 3]) : f("cross", 2, 3, 4, 5);
+        const say = (words) => words.constructor === Object ? Object.values(words).map(say)
+            : html("p", {}, words.call ? filled(words) : words).textContent;
         return say({ TEXT, LIVE }).flat(Infinity).join(" ");"""
     words = with_words(visit('<html lang="ko">'), ending)
     assert "불러오지 못했습니다" in words
