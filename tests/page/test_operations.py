@@ -43,7 +43,8 @@ def test_no_name_is_offered_that_pytorch_lacks(owner):
 
 @pytest.mark.parametrize("owner", OWNERS)
 def test_no_name_of_pytorchs_would_be_called_a_slip(owner):
-    assert set(public_names(OWNERS[owner])) <= REAL[owner], "run scripts/torch_names.py"
+    names = set(public_names(OWNERS[owner])) - {"smart_apply"}  # transformers adds it to Module
+    assert names <= REAL[owner], "run scripts/torch_names.py"
 
 
 def parameters_of(function):
