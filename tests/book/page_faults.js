@@ -14,6 +14,10 @@ async function pageFaults() {
   await document.fonts.ready;
   await nextFrame();
   await nextFrame();
+  // Code that was just unfolded fades in, and would be judged while it is still pale.
+  for (const animation of article.getAnimations({ subtree: true })) {
+    if (Number.isFinite(animation.effect.getComputedTiming().endTime)) animation.finish();
+  }
 
   for (const formula of all(".math")) {
     // MathJax draws a command that it does not know in red, and reports nothing.
