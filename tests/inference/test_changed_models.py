@@ -1,11 +1,9 @@
 """What the reader changes is what the search runs."""
 
-import copy
 import functools
 import inspect
 import itertools
 import pickle
-import random
 from dataclasses import replace
 
 import pytest
@@ -21,7 +19,6 @@ from annotated_transformer.model import (
     DecoderLayer,
     EncoderLayer,
     FeedForward,
-    ModelConfig,
     MultiHeadAttention,
     PositionalEncoding,
     Transformer,
@@ -30,55 +27,20 @@ from annotated_transformer.model import (
     split_heads,
     transformer,
 )
-from annotated_transformer.text.batches import encode_pairs, make_batch
-from annotated_transformer.text.tokenizer import EOS, Tokenizer
-from annotated_transformer.training.plain import training_steps
+from annotated_transformer.text.tokenizer import EOS
+from tests.test_one_model import (
+    MODULES,
+    PAIRS,
+    SHAPE,
+    TOKENIZER,
+    disturbed,
+    hook,
+    new_model,
+    subclass,
+)
 
-PAIRS = [("a b c", "c b a a"), ("b", "a c"), ("c c a b a", "b")]
 SOURCES = [source for source, _ in PAIRS] + ["a b b c a", "b a c c", "c a c b b"]
-TOKENIZER = Tokenizer.train(["a b c"], 300)
 IDS = [TOKENIZER.encode(source) for source in SOURCES]
-SHAPE = ModelConfig(len(TOKENIZER), N=1, d_model=16, d_ff=8, h=2, dropout=0.0, max_positions=8)
-
-
-@functools.cache
-def half_trained():
-    """It is learning to reverse strings, so every part has a say in what it writes."""
-    torch.manual_seed(0)
-    model, rng = Transformer(SHAPE).double(), random.Random(0)  # so that machines agree
-    strings = [rng.choices("abc", k=rng.randint(1, 5)) for _ in range(64)]
-    batch = make_batch(encode_pairs([(" ".join(s), " ".join(s[::-1])) for s in strings], TOKENIZER))
-    for _ in training_steps(model, [batch] * 150, lambda step: min(step / 20, 1) * 0.02):
-        pass
-    model.zero_grad()
-    return model.float()
-
-
-def new_model():
-    return copy.deepcopy(half_trained())
-
-
-MODULES = [
-    name for name, m in Transformer(SHAPE).named_modules() if not isinstance(m, nn.ModuleList)
-]
-
-
-def disturbed(output):
-    if isinstance(output, tuple):
-        return tuple(map(disturbed, output))
-    return -3 * output.flip(-1) if output.dim() == 3 else -2 * output
-
-
-def hook(module):
-    module.register_forward_hook(lambda module, inputs, output: disturbed(output))
-
-
-def subclass(module):
-    class Mine(type(module)):
-        def forward(self, *args, **kwargs):
-            return disturbed(super().forward(*args, **kwargs))
-
-    module.__class__ = Mine
 
 
 def translations(model):

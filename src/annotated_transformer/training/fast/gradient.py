@@ -19,7 +19,8 @@ def loss_and_gradient(
     loss_of: Callable[..., Tensor], y: Tensor, weight: Tensor, target: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`loss_of(y @ weight.T, target)`, and its gradient for those logits, in float32."""
-    logits, log_p = (Deferred.of(y.detach().requires_grad_(), weight, torch.float32) for _ in "12")
+    leaf = y.detach().requires_grad_()
+    logits, log_p = (Deferred.of(leaf, weight, torch.float32) for _ in range(2))
     exponentials: Any = None  # of the logits, once the loss has asked for their log-softmax
     reads: dict[Tensor, Tensor | None] = {}  # logits that it read, and where; None is the mean
 
